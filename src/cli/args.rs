@@ -1,0 +1,119 @@
+//! The arguments.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::config::Overrides;
+use crate::convert::{Reads, Target};
+use crate::lint::{Selector, Severity};
+use crate::report::Format;
+use crate::slurm::Releases;
+
+/// Lint, explain and convert Slurm sbatch scripts. It never runs anything from a script.
+#[derive(Parser)]
+#[command(name = "sbatchlint", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Find the faults that would cost a job its allocation
+    Check(Check),
+    /// Show what a job will do
+    Plan(Plan),
+    /// Rewrite a job for another launcher, or as a YAML spec
+    Convert(Convert),
+    /// Show a rule's page, or list the rules
+    Explain { rule: Option<String> },
+}
+
+/// The options of every command that reads a script.
+#[derive(Args)]
+#[command(next_help_heading = "Where the job is submitted")]
+pub struct SiteArgs {
+    /// The Slurm release, such as 24.11 [default: all from 23.02]
+    #[arg(long, value_name = "RELEASE")]
+    pub slurm: Option<Releases>,
+    /// Options that are given on sbatch's command line, such as '-N 4'
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
+    pub sbatch_args: Option<String>,
+}
+
+impl SiteArgs {
+    pub fn overrides(&self) -> Overrides {
+        Overrides { slurm: self.slurm, sbatch_args: self.sbatch_args.clone(), ..Overrides::default() }
+    }
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Files and folders; `-` is standard input
+    #[arg(default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Apply the fixes that cannot change what a working job does
+    #[arg(long)]
+    pub fix: bool,
+    /// With --fix or --diff, also apply the fixes that change the job
+    #[arg(long)]
+    pub unsafe_fixes: bool,
+    /// Show the fixes as a diff, and write nothing
+    #[arg(long, conflicts_with = "format")]
+    pub diff: bool,
+    /// Report only these rules or groups, notes included; also `all` and `default`
+    #[arg(long, value_name = "RULES", value_delimiter = ',')]
+    pub select: Vec<Selector>,
+    /// Do not report these rules or groups
+    #[arg(long, value_name = "RULES", value_delimiter = ',')]
+    pub ignore: Vec<Selector>,
+    /// How to show findings
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// The least severity that gives exit status 1
+    #[arg(long, value_name = "SEVERITY", value_enum, default_value = "warning")]
+    pub fail_on: Severity,
+    #[command(flatten)]
+    pub site: SiteArgs,
+}
+
+#[derive(Args)]
+pub struct Plan {
+    /// A script; `-` is standard input
+    pub path: PathBuf,
+    /// How to show the plan
+    #[arg(long, value_enum, default_value = "human")]
+    pub format: PlanFormat,
+    #[command(flatten)]
+    pub site: SiteArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum PlanFormat {
+    Human,
+    Json,
+}
+
+#[derive(Args)]
+pub struct Convert {
+    /// A script or a .yaml spec; `-` is standard input
+    pub path: PathBuf,
+    /// What to convert it to
+    #[arg(long, value_enum)]
+    pub to: Target,
+    /// The variables that the program takes its rank from; no adapter is written for others
+    #[arg(long, value_enum, value_name = "VARIABLES")]
+    pub program_reads: Option<Reads>,
+    /// Write the result to this file
+    #[arg(short, long, value_name = "FILE", group = "destination")]
+    pub output: Option<PathBuf>,
+    /// Replace the file
+    #[arg(long, group = "destination")]
+    pub in_place: bool,
+    /// Show the change as a diff, and write nothing
+    #[arg(long, group = "destination")]
+    pub diff: bool,
+    #[command(flatten)]
+    pub site: SiteArgs,
+}

@@ -1,0 +1,45 @@
+//! `sbatchlint convert`.
+
+use bumpalo::Bump;
+
+use super::args::Convert;
+use super::{Exit, Failure, files, print, tell};
+use crate::config::Resolver;
+use crate::convert::{self, Error, Request};
+use crate::report;
+use crate::secrets::Redactor;
+
+pub fn run(args: &Convert) -> Result<Exit, Failure> {
+    let settings = Resolver::new(args.site.overrides()).settings_for(&args.path).map_err(Failure::Message)?;
+    if args.in_place && files::is_stdin(&args.path) {
+        return Err(Failure::Message("--in-place cannot rewrite standard input".into()));
+    }
+    let bytes = files::read(&args.path)?;
+    files::with_document(&args.path, &bytes, &settings, |document| {
+        let (arena, name) = (Bump::new(), document.name);
+        let redactor = Redactor::new([document.text]);
+        let converted = match convert::convert(
+            &arena,
+            document.subject(&arena),
+            &bytes,
+            Request { target: args.to, reads: args.program_reads },
+        ) {
+            Ok(converted) => converted,
+            Err(Error::Declined(declined)) => {
+                tell(redactor.mask(&format!("{name}:{}: not converted: {}", declined.line, declined.reason)));
+                tell(redactor.mask(&format!("  help: {}", declined.help)));
+                return Ok(Exit::Found);
+            }
+            Err(error) => return Err(Failure::about(name, error)),
+        };
+        match &args.output {
+            Some(output) => files::write(output, &converted.bytes, None)?,
+            None if args.in_place && converted.bytes == bytes => {}
+            None if args.in_place => files::write(&args.path, &converted.bytes, Some(&bytes))?,
+            None if args.diff => drop(print(report::diff(name, &bytes, &converted.bytes))?),
+            None => drop(print(&converted.bytes)?),
+        }
+        converted.summary.iter().for_each(|line| tell(redactor.mask(&format!("{name}: {line}"))));
+        Ok(Exit::Clean)
+    })
+}

@@ -1,0 +1,73 @@
+//! The command line: arguments, files and exit codes.
+
+mod args;
+mod check;
+mod convert;
+mod explain;
+mod files;
+mod plan;
+mod walk;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::report::printable;
+use args::{Cli, Command};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Clean = 0,
+    /// There are findings, or a conversion was declined.
+    Found = 1,
+    Failed = 2,
+}
+
+/// Why a command stopped early.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+    #[error("{0}")]
+    Message(String),
+}
+
+impl Failure {
+    fn about(name: &str, cause: impl std::fmt::Display) -> Failure {
+        Failure::Message(format!("{name}: {cause}"))
+    }
+}
+
+/// Writes a line to standard error. If that is closed, there is nowhere left to say so.
+fn tell(text: impl std::fmt::Display) {
+    let _ = io::stderr().write_all((printable(&text.to_string()) + "\n").as_bytes());
+}
+
+fn complain(failure: &Failure) {
+    tell(format_args!("sbatchlint: {failure}"));
+}
+
+fn print(text: impl AsRef<[u8]>) -> Result<Exit, Failure> {
+    let mut out = io::stdout().lock();
+    out.write_all(text.as_ref())?;
+    out.flush()?;
+    Ok(Exit::Clean)
+}
+
+pub fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Check(args) => check::run(&args),
+        Command::Plan(args) => plan::run(&args),
+        Command::Convert(args) => convert::run(&args),
+        Command::Explain { rule } => explain::run(rule.as_deref()),
+    };
+    ExitCode::from(match result {
+        Ok(exit) => exit,
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Exit::Clean,
+        Err(failure) => {
+            complain(&failure);
+            Exit::Failed
+        }
+    } as u8)
+}

@@ -1,0 +1,141 @@
+//! What kind of file this is, and the scripts in it. The command line and the editor both start here.
+
+use bumpalo::Bump;
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+
+use crate::job::neighbours::Neighbours;
+use crate::job::{self, Job, Site, Subject};
+use crate::lint::{self, Checked, Selection};
+use crate::shell::{Input, Kind as PartKind, Part, Value};
+use crate::source::{Refusal, Span};
+
+/// Everything that options and configuration say about one file.
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    pub site: Site,
+    pub selection: Selection,
+    pub is_template: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Script,
+    Template,
+    Markdown,
+}
+
+/// Why a document gives no result.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+}
+
+#[derive(Clone, Copy)]
+pub struct Document<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+    pub settings: &'a Settings,
+    pub neighbours: &'a dyn Neighbours,
+}
+
+/// Files that may quote a job, and are never one.
+const PROSE: [&str; 16] = [
+    "md", "markdown", "mdx", "qmd", "rst", "tex", "html", "ipynb", "json", "yaml", "yml", "log", "out", "err", "patch",
+    "diff",
+];
+
+fn extension(name: &str) -> &str {
+    name.rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+/// Could a file of this name, met while walking a folder, be a job?
+pub fn is_candidate(name: &str) -> bool {
+    !PROSE.contains(&extension(name))
+}
+
+impl<'a> Document<'a> {
+    pub fn kind(&self) -> Kind {
+        match extension(self.name) {
+            "md" | "markdown" => Kind::Markdown,
+            "j2" | "tpl" | "template" => Kind::Template,
+            _ if self.settings.is_template => Kind::Template,
+            _ => Kind::Script,
+        }
+    }
+
+    /// Is there anything to check? A file that the user `named` is looked at more willingly.
+    pub fn is_relevant(&self, named: bool) -> bool {
+        let is_shell = || self.text.starts_with("#!") || matches!(extension(self.name), "sh" | "bash");
+        let calls_srun =
+            || self.text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(|word| word == "srun");
+        // A program that writes jobs from a string has no header of its own.
+        let is_program = || {
+            matches!(extension(self.name), "py" | "rs" | "c" | "cpp" | "go" | "js" | "ts" | "java" | "txt")
+                && !self.text.starts_with("#!")
+        };
+        match self.kind() {
+            Kind::Markdown => named && (self.text.contains("#SBATCH") || calls_srun()),
+            _ if !is_candidate(self.name) || is_program() && !self.text.starts_with("#SBATCH") => false,
+            _ => job::is_job(self.name, self.text) || named && is_shell() && calls_srun(),
+        }
+    }
+
+    /// The document as one script.
+    pub fn subject(&self, arena: &'a Bump) -> Subject<'a> {
+        let whole = Subject::file(arena, self.name, self.text, &self.settings.site, self.neighbours);
+        if self.kind() == Kind::Template {
+            Subject { script: job::with_holes(arena, whole.script), ..whole }
+        } else {
+            whole
+        }
+    }
+
+    pub fn analyse(&self, arena: &'a Bump) -> Result<Job<'a>, Error> {
+        Ok(Job::analyse(arena, self.subject(arena))?)
+    }
+
+    pub fn check(&self, arena: &'a Bump) -> Result<Checked<'a>, Error> {
+        let whole = self.subject(arena);
+        let subjects = match self.kind() {
+            Kind::Markdown => {
+                code_blocks(arena, self.text).map(|script| Subject { script, fragment: true, ..whole }).collect()
+            }
+            _ => vec![whole],
+        };
+        Ok(lint::check(arena, whole, &subjects, &self.settings.selection)?)
+    }
+}
+
+/// The fenced blocks that hold a job or part of one. A manual's `<stand-ins>` are holes.
+fn code_blocks<'a>(arena: &'a Bump, text: &'a str) -> impl Iterator<Item = &'a Input<'a>> {
+    let (mut blocks, mut open) = (Vec::new(), None);
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        match (event, &mut open) {
+            (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), _) => {
+                let language = info.split([' ', '{', ',']).next().unwrap_or("").to_ascii_lowercase();
+                open = ["", "bash", "sh", "shell", "slurm", "sbatch"]
+                    .contains(&&language[..])
+                    .then(|| (language.is_empty(), Vec::new()));
+            }
+            (Event::Text(_), Some((_, parts))) => {
+                // The fence's line ends are the page's, and say nothing about the script's.
+                let lines = text[range.clone()]
+                    .split('\r')
+                    .map(|piece| (piece.as_ptr() as usize - text.as_ptr() as usize, piece));
+                parts.extend(lines.map(|(start, piece)| {
+                    Part::new(PartKind::Written, piece, Span::new(0, start..start + piece.len()))
+                }));
+            }
+            (Event::End(TagEnd::CodeBlock), _) => blocks.extend(open.take()),
+            _ => {}
+        }
+    }
+    blocks.into_iter().filter_map(move |(unlabelled, mut parts)| {
+        parts.retain(|part| !part.text.is_empty());
+        let script = Value::new(arena, &parts);
+        let is_session = script.text.starts_with(['$', '[', '>']);
+        let wanted = job::is_job("", script.text) || !unlabelled && script.text.contains("srun ");
+        (wanted && !is_session).then(|| job::with_stand_ins(arena, Input::new(arena, script)))
+    })
+}

@@ -1,0 +1,115 @@
+//! Questions that rules, plans and conversions ask of a job.
+
+use super::{Job, Launch, Step, programs};
+use crate::shell::eval::{Call, Handler, Read};
+use crate::shell::syntax::Oddity;
+use crate::shell::{Arg, Part};
+use crate::slurm::{Releases, values};
+use crate::source::{SourceFile, Span};
+
+impl<'a> Job<'a> {
+    pub fn releases(&self) -> Releases {
+        self.subject.site.releases
+    }
+
+    pub fn file(&self, span: Span) -> &SourceFile<'a> {
+        self.files.get(span.file as usize).unwrap_or(&self.files[0])
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        self.files.get(span.file as usize).map_or("", |file| file.slice(span))
+    }
+
+    /// `span` if it lies in the checked file, and otherwise the place there that led to it.
+    pub fn in_script(&self, span: Span) -> Span {
+        if span.in_script() { span } else { self.entries.get(span.file as usize).copied().unwrap_or(Span::NOWHERE) }
+    }
+
+    /// The line in the checked file.
+    pub fn line(&self, span: Span) -> usize {
+        self.files[0].line_of(self.in_script(span).start as usize)
+    }
+
+    pub fn call(&self, index: usize) -> &Call<'a> {
+        &self.trace.calls[index]
+    }
+
+    pub fn step_of(&self, launch: &Launch) -> Option<&Step<'a>> {
+        self.steps.get(launch.step?)
+    }
+
+    /// The step in whose tasks something ran, going by the realm of its context.
+    pub fn step_in(&self, realm: u32) -> Option<&Step<'a>> {
+        self.steps.get((realm as usize).checked_sub(1)?)
+    }
+
+    /// The launches that go through srun, mpirun or a launcher.
+    pub fn parallel_launches(&self) -> impl Iterator<Item = &Launch<'a>> {
+        self.launches.iter().filter(|launch| !launch.is_direct())
+    }
+
+    /// The innermost thing that starts copies of the program.
+    pub fn launcher_name(&self, launch: &Launch) -> Option<&'static str> {
+        launch
+            .launcher
+            .as_ref()
+            .map(|launcher| launcher.kind.name())
+            .or(self.step_of(launch).map(|step| step.starter.name()))
+    }
+
+    /// The word that starts a launch: its launcher, else its step, else its program.
+    pub fn launch_span(&self, launch: &Launch) -> Span {
+        let word = launch.launcher.as_ref().map(|launcher| launcher.span()).or(self.step_of(launch).map(Step::span));
+        word.or(launch.program.first().map(Arg::span)).unwrap_or(self.call(launch.call).span())
+    }
+
+    /// The calls of programs, in any shell.
+    pub fn program_calls(&self) -> impl Iterator<Item = &Call<'a>> {
+        self.trace.calls.iter().filter(|call| call.handler == Handler::Program)
+    }
+
+    /// The calls of programs whose arguments matter to the job's work.
+    pub fn working_calls(&self) -> impl Iterator<Item = &Call<'a>> {
+        self.program_calls().filter(|call| !programs::is_housekeeping(call.name()) || call.arg(1) == "run")
+    }
+
+    /// The read of a variable that gave this part.
+    pub fn read_behind(&self, part: &Part) -> Option<&Read<'a>> {
+        self.trace.reads.iter().find(|read| part.span.contains(read.span) && read.value.has(part.marks))
+    }
+
+    pub fn time_minutes(&self) -> Option<u64> {
+        self.header.options().known("time").and_then(values::minutes).filter(|&minutes| minutes > 0)
+    }
+
+    /// The oddities of all the code that can run.
+    pub fn oddities(&self) -> impl Iterator<Item = &Oddity<'a>> {
+        let reachable = |oddity: &&Oddity| self.trace.exit.is_none_or(|exit| oddity.text().span().start <= exit.end);
+        self.syntax.oddities.iter().filter(reachable).chain(&self.trace.oddities)
+    }
+
+    /// Does a broken continuation end this call early, so that it lacks the words that were meant for it?
+    pub fn is_cut_short(&self, call: usize) -> bool {
+        let span = self.call(call).span();
+        self.oddities().take(100).any(|oddity| match oddity {
+            Oddity::BlankAfterBackslash(at) => span.contains(at.span().before()),
+            Oddity::ContinuedIntoComment(at) => at.span().start.abs_diff(span.end) <= 2,
+            Oddity::OptionAsCommand { previous, .. } => previous.is_some_and(|previous| previous.span() == span),
+            _ => false,
+        })
+    }
+
+    /// Why a launch could not be followed to its program, if it could not.
+    pub fn untraced(&self, launch: &Launch) -> Option<String> {
+        let first = launch.program.first()?;
+        match first.program() {
+            _ if launch.launcher.is_some() || launch.is_direct() || programs::runs_python(launch.program) => None,
+            None => Some(format!("the command is `{}`, whose value is not in the script", first.text())),
+            Some(name) if name.ends_with(".sh") || matches!(name, "bash" | "sh") => Some(format!(
+                "`{}` was not followed: it is not a file of this repository",
+                programs::entry_point(&launch.program[usize::from(!name.ends_with(".sh"))..])
+            )),
+            Some(_) => None,
+        }
+    }
+}

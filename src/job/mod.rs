@@ -1,0 +1,212 @@
+//! What a script will do once it is submitted. Rules, plans and conversions all read this one model.
+
+mod facts;
+mod launch;
+pub mod launchers;
+pub mod marks;
+pub mod neighbours;
+pub mod programs;
+mod steps;
+mod template;
+mod variables;
+mod world;
+mod wrappers;
+
+use bumpalo::Bump;
+
+use crate::shell::eval::{Shell, Trace};
+use crate::shell::syntax::{self, ParseError, Script};
+use crate::shell::{Input, Text, Value, base_name};
+use crate::slurm::cluster::Cluster;
+use crate::slurm::{self, Count, FlawKind, Header, Layout, Releases, Request};
+use crate::source::{Refusal, SourceFile, Span, lines};
+pub use launch::{Environment, Launch, Starter, Step, Wrapper, WrapperKind};
+pub use launchers::{Backend, Given, Launcher, LauncherKind};
+use neighbours::Neighbours;
+pub use template::{with_holes, with_stand_ins};
+use world::World;
+
+/// NCCL's variables, one to a line, each followed by the release that dropped it if one did.
+pub const NCCL_VARIABLES: &str = include_str!("nccl_variables.txt");
+
+/// The name of a script that is read from standard input.
+pub const STANDARD_INPUT: &str = "<stdin>";
+
+/// What is known of the place where a script is submitted.
+#[derive(Debug, Clone, Default)]
+pub struct Site {
+    pub releases: Releases,
+    /// Options on sbatch's command line.
+    pub sbatch_args: String,
+    /// Options that the site's plugins add, without dashes.
+    pub options: Vec<String>,
+    /// Variables that the site sets for every job.
+    pub variables: Vec<String>,
+    /// Commands that run the rest of their arguments as a command.
+    pub wrappers: Vec<String>,
+    pub cluster: Option<std::sync::Arc<Cluster>>,
+}
+
+/// A script to analyse: a whole file, or a piece of one.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub name: &'a str,
+    /// The whole of the file.
+    pub file: &'a str,
+    /// The script, whose parts point into the file.
+    pub script: &'a Input<'a>,
+    /// It may be an excerpt, so nothing can be concluded from what it lacks.
+    pub fragment: bool,
+    pub site: &'a Site,
+    pub neighbours: &'a dyn Neighbours,
+    /// Record all that a conversion needs.
+    pub for_conversion: bool,
+}
+
+impl<'a> Subject<'a> {
+    pub fn file(arena: &'a Bump, name: &'a str, text: &'a str, site: &'a Site, neighbours: &'a dyn Neighbours) -> Self {
+        Subject {
+            name,
+            file: text,
+            script: Input::file(arena, 0, text),
+            fragment: false,
+            site,
+            neighbours,
+            for_conversion: false,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Bash,
+    /// `/bin/sh`, which is bash on some systems and dash on others.
+    Sh,
+    /// Python, R, tcsh and the rest: only the header is read.
+    Other,
+}
+
+pub struct Job<'a> {
+    pub arena: &'a Bump,
+    pub subject: Subject<'a>,
+    /// The checked file, then each file that was followed.
+    pub files: Vec<SourceFile<'a>>,
+    /// For each file, the place in the checked file that led to it.
+    entries: Vec<Span>,
+    pub language: Language,
+    /// It is meant for sbatch, and is not just a script that calls srun or writes jobs.
+    pub is_submitted: bool,
+    pub header: Header<'a>,
+    pub request: Request,
+    pub allocation: Layout,
+    pub syntax: Script<'a>,
+    pub trace: Trace<'a>,
+    pub steps: Vec<Step<'a>>,
+    /// Each program that does the job's work, with the chain that starts it.
+    pub launches: Vec<Launch<'a>>,
+}
+
+impl<'a> Job<'a> {
+    pub fn analyse(arena: &'a Bump, subject: Subject<'a>) -> Result<Job<'a>, Refusal> {
+        let (script, site) = (subject.script, subject.site);
+        let (language, shell_options) = language(script.text);
+        let syntax = if language == Language::Other { Script::default() } else { syntax::parse(arena, script) };
+        if let Some(ParseError::Limit(refusal)) = syntax.error {
+            return Err(refusal);
+        }
+        let mut header = Header::read(arena, script, site.releases, &submitted(arena, &subject));
+        // A directive inside a string or a here-document belongs to some other script.
+        header.flaws.retain(|flaw| {
+            flaw.kind != FlawKind::Late || is_comment(flaw.line, &syntax, language, !header.directives.is_empty())
+        });
+        let is_submitted = !header.directives.is_empty() || !header.flaws.is_empty() || is_job(subject.name, "");
+        let request = Request::new(header.options(), subject.fragment || !header.is_whole());
+        let mut allocation = request.allocation();
+        let whole_node =
+            site.cluster.as_ref().filter(|_| request.exclusive).and_then(|c| c.gpus_on_node(header.options()));
+        let whole_node = whole_node.zip(header.options().get("exclusive")).map(|(n, option)| Count {
+            n,
+            span: option.span(),
+            sure: true,
+        });
+        if let Some(each) = whole_node.filter(|_| !request.asks_for_gpus()) {
+            (allocation.gpus_per_node, allocation.gpus) = (Some(each), allocation.nodes.map(|nodes| each.times(nodes)));
+        }
+
+        let world = World::new(subject, header, request, allocation, whole_node);
+        let mut shell = Shell::new(arena, world, script.text.len(), subject.for_conversion);
+        shell_options.iter().for_each(|option| shell.set_option(option, None));
+        shell.run_script(syntax.body);
+        let Shell { host: World { header, files, entries, steps, launches, .. }, trace, .. } = shell;
+        let launches = launch::merge_per_node_loops(launches, &steps, &trace);
+        Ok(Job {
+            arena,
+            subject,
+            files,
+            entries,
+            language,
+            is_submitted,
+            header,
+            request,
+            allocation,
+            syntax,
+            trace,
+            steps,
+            launches,
+        })
+    }
+}
+
+fn is_comment(line: Text, syntax: &Script, language: Language, has_header: bool) -> bool {
+    let end = line.range().end;
+    match language {
+        // Without a parser for the language, only a header that follows a line or two of code can be told from a string.
+        Language::Other => end < 1000 && !line.input.text[..end].contains(['"', '\'']) || has_header && end < 400,
+        _ => syntax.comments.binary_search_by_key(&end, |comment| comment.range().end).is_ok(),
+    }
+}
+
+/// Is this a job script, going by its name and its text?
+pub fn is_job(name: &str, text: &str) -> bool {
+    let marked = |line: &str| {
+        line.trim_start_matches([' ', '\t', '\u{feff}']).starts_with("#SBATCH") || slurm::is_near_miss(line)
+    };
+    name.ends_with(".sbatch") || name.ends_with(".slurm") || name == STANDARD_INPUT || text.lines().any(marked)
+}
+
+/// The interpreter's language, and the options that the first line gives it.
+fn language(text: &str) -> (Language, Vec<&str>) {
+    let Some(shebang) =
+        text.trim_start_matches(['\u{feff}', ' ', '\n']).lines().next().and_then(|line| line.strip_prefix("#!"))
+    else {
+        return (Language::Bash, Vec::new());
+    };
+    let (options, names): (Vec<_>, Vec<_>) = shebang.split_whitespace().partition(|word| word.starts_with('-'));
+    let language = match names.into_iter().map(base_name).find(|name| *name != "env") {
+        Some("sh" | "dash") => Language::Sh,
+        Some(name) if !name.starts_with("bash") => Language::Other,
+        _ => Language::Bash,
+    };
+    (language, options.into_iter().filter(|option| !option.starts_with("--")).collect())
+}
+
+/// What follows `# sbatchlint:` in a comment.
+pub fn pragma(comment: &str) -> Option<&str> {
+    Some(comment.strip_prefix('#')?.trim_start().strip_prefix("sbatchlint:")?.trim_start())
+}
+
+/// The options of `--sbatch-args` and of `# sbatchlint: assume` comments.
+fn submitted<'a>(arena: &'a Bump, subject: &Subject<'a>) -> Vec<crate::shell::Arg<'a>> {
+    let mut texts = Vec::new();
+    if subject.script.text.contains("sbatchlint:") {
+        for (start, line) in lines(subject.script.text) {
+            if let Some(options) = pragma(line.trim_start()).and_then(|pragma| pragma.strip_prefix("assume ")) {
+                texts.push(subject.script.at(start + line.len() - options.len()..start + line.len()).value(arena));
+            }
+        }
+    }
+    if !subject.site.sbatch_args.is_empty() {
+        texts.push(Value::computed(arena, &subject.site.sbatch_args, Span::NOWHERE, Default::default()));
+    }
+    texts.into_iter().flat_map(|text| Header::submitted(arena, text)).collect()
+}

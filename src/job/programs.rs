@@ -1,0 +1,177 @@
+//! What can be told about a program from its name and arguments.
+
+use crate::shell::Arg;
+
+pub fn is_python(name: &str) -> bool {
+    name.strip_prefix("python").is_some_and(|version| version.bytes().all(|b| b.is_ascii_digit() || b == b'.'))
+}
+
+/// Is this a Python program, with or without its interpreter?
+pub fn runs_python(program: &[Arg]) -> bool {
+    program.first().and_then(Arg::program).is_some_and(is_python)
+        || program.iter().take(3).any(|arg| arg.text().ends_with(".py"))
+}
+
+/// Commands that prepare or report, and are never the work that a job exists for.
+pub fn is_housekeeping(name: &str) -> bool {
+    matches!(
+        name,
+        "activate"
+            | "awk"
+            | "basename"
+            | "cat"
+            | "chgrp"
+            | "chmod"
+            | "chown"
+            | "clear"
+            | "conda"
+            | "cp"
+            | "cut"
+            | "date"
+            | "deactivate"
+            | "df"
+            | "dirname"
+            | "du"
+            | "echo"
+            | "env"
+            | "find"
+            | "free"
+            | "getent"
+            | "git"
+            | "grep"
+            | "head"
+            | "hostname"
+            | "id"
+            | "ifconfig"
+            | "ip"
+            | "ldd"
+            | "ln"
+            | "ls"
+            | "lscpu"
+            | "mamba"
+            | "micromamba"
+            | "mkdir"
+            | "mktemp"
+            | "ml"
+            | "module"
+            | "mv"
+            | "nproc"
+            | "nslookup"
+            | "nvidia-smi"
+            | "pgrep"
+            | "pip"
+            | "pip3"
+            | "pkill"
+            | "printenv"
+            | "ps"
+            | "pwd"
+            | "readlink"
+            | "realpath"
+            | "rm"
+            | "rmdir"
+            | "rocm-smi"
+            | "rsync"
+            | "sacct"
+            | "sbatch"
+            | "sbcast"
+            | "scancel"
+            | "scontrol"
+            | "sed"
+            | "seff"
+            | "shuf"
+            | "sinfo"
+            | "sleep"
+            | "sort"
+            | "spack"
+            | "squeue"
+            | "sstat"
+            | "stat"
+            | "sync"
+            | "tail"
+            | "tee"
+            | "touch"
+            | "tr"
+            | "true"
+            | "uname"
+            | "uniq"
+            | "wc"
+            | "which"
+            | "whoami"
+    )
+}
+
+/// Commands that watch or serve for as long as the job runs, and are meant to be killed with it.
+pub fn is_daemon(program: &[Arg]) -> bool {
+    let names = [
+        "ray",
+        "vmstat",
+        "iostat",
+        "dstat",
+        "mpstat",
+        "sar",
+        "top",
+        "htop",
+        "watch",
+        "tail",
+        "nvidia-smi",
+        "rocm-smi",
+        "dcgmi",
+        "tensorboard",
+        "ssh",
+        "redis-server",
+        "nvidia-cuda-mps-control",
+        "Xvfb",
+        "sleep",
+        "socat",
+    ];
+    let hints = ["monitor", "server", "daemon", "watch", "sched", "worker", "serve", "logger", "log_"];
+    program.first().and_then(Arg::program).is_some_and(|name| names.contains(&name))
+        || program.iter().take(4).any(|arg| hints.iter().any(|hint| arg.text().contains(hint)))
+}
+
+/// Commands that start processes on other nodes by their own means.
+pub fn reaches_other_nodes(name: &str) -> bool {
+    let names = [
+        "ssh",
+        "pdsh",
+        "clush",
+        "parallel",
+        "ibrun",
+        "aprun",
+        "jsrun",
+        "horovodrun",
+        "charmrun",
+        "mpirun_rsh",
+        "mpiexec_mpt",
+        "sbatch",
+        "salloc",
+        "nextflow",
+        "snakemake",
+        "spark-submit",
+        "dask-mpi",
+        "dask",
+        "ray",
+        "colossalai",
+        "gerun",
+        "mpprun",
+    ];
+    names.contains(&name) || name.contains("mpirun") || name.contains("mpiexec") || name.contains("srun")
+}
+
+/// The value of one of a program's own options, as `--name value`, `--name=value` or Hydra's `name=value`.
+pub fn argument<'a>(program: &[Arg<'a>], wanted: impl Fn(&str) -> bool, arena: &'a bumpalo::Bump) -> Option<Arg<'a>> {
+    program.iter().enumerate().rev().find_map(|(at, arg)| {
+        let (name, attached) = arg.value.prefix().split_once('=').map_or((arg.text(), false), |(name, _)| (name, true));
+        match (wanted(name.trim_start_matches(['-', '+'])), attached) {
+            (true, true) => Some(Arg { value: arg.value.from(arena, name.len() + 1), ..*arg }),
+            (true, false) if name.starts_with('-') => program.get(at + 1).copied(),
+            _ => None,
+        }
+    })
+}
+
+/// The script or module that a Python command runs.
+pub fn entry_point<'a>(program: &[Arg<'a>]) -> &'a str {
+    let interpreted = program.first().and_then(Arg::program).is_some_and(is_python);
+    program.iter().skip(usize::from(interpreted)).map(Arg::text).find(|text| !text.starts_with('-')).unwrap_or("")
+}

@@ -1,0 +1,159 @@
+//! srun and mpirun.
+
+use super::launchers::tables::MPIRUN;
+use super::world::{self, JobShell};
+use super::{Starter, Step, WrapperKind, variables};
+use crate::shell::eval::Call;
+use crate::shell::options::{Options, Setting};
+use crate::shell::{Arg, Marks, is_name};
+use crate::slurm::{Asked, Count, Layout, Request, Tool, values};
+
+pub fn srun<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) {
+    let (words, options, command) =
+        world::options(shell, &Tool::Srun.grammar(shell.host.subject.site.releases), args, 1);
+    let (mut job, mut held) = (shell.host.request, shell.host.allocation);
+    // srun takes its defaults from variables, which the script may have changed.
+    let changed = |name: &str| {
+        let variable = shell.variable(name).filter(|variable| variable.exported)?;
+        Some(
+            variable
+                .value()
+                .and_then(|value| Count::of(value, variable.span, values::integer))
+                .map_or(Asked::Unknown, Asked::Yes),
+        )
+    };
+    let mut request = Request::new(&options, !options.unread.is_empty() || shell.host.header.is_heterogeneous());
+    request.cpus_per_task = request.cpus_per_task.or(changed("SRUN_CPUS_PER_TASK").unwrap_or_default());
+    request.tasks = request.tasks.or(changed("SLURM_NTASKS").unwrap_or_default());
+    if changed("SLURM_NTASKS_PER_NODE").or(changed("SLURM_JOB_NUM_NODES")).or(changed("SLURM_NNODES")).is_some() {
+        (job.tasks_per_node, held.tasks, held.tasks_per_node) = (Asked::Unknown, None, None);
+    }
+    let layout = request.step(&job, &held);
+
+    let limits = |setting: &&Setting| {
+        setting
+            .known()
+            .is_some_and(|list| !list.is_empty() && !list.split(',').any(|item| item.eq_ignore_ascii_case("all")))
+    };
+    let inherited = shell
+        .host
+        .header
+        .options()
+        .get("export")
+        .filter(|_| shell.all_variables().all(|(name, _)| name != "SLURM_EXPORT_ENV"));
+    let restricted = options.get("export").or(inherited).filter(limits).map(Setting::span);
+    let step = Step {
+        starter: Starter::Srun,
+        call: call.index,
+        words,
+        options,
+        command,
+        request,
+        layout,
+        parent: None,
+        restricted,
+    };
+    run(shell, call, step);
+}
+
+pub fn mpirun<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) {
+    let (words, options, command) = world::options(shell, &MPIRUN, args, 1);
+    let asked = |setting: Option<&Setting>, parse: fn(&str) -> Option<u64>| {
+        setting.map_or(Asked::No, |setting| Count::read(setting, parse).map_or(Asked::Unknown, Asked::Yes))
+    };
+    let mapping = options.get("map-by").filter(|setting| setting.value().text.starts_with("ppr:"));
+    let per_node = asked(options.get("npernode"), values::integer)
+        .or(asked(options.get("pernode"), |_| Some(1)))
+        .or(asked(mapping, |text| values::integer(text[4..].split_once(":node")?.0)));
+    let request =
+        Request { tasks: asked(options.get("np"), values::integer), tasks_per_node: per_node, ..Request::default() };
+
+    let held = shell.host.allocation;
+    let tasks = match (request.tasks, per_node) {
+        (Asked::No, Asked::No) => {
+            held.tasks.filter(|_| shell.host.request.counts_tasks() && options.is_complete() && !options.has("host"))
+        }
+        (Asked::No, each) => each.count().zip(held.nodes).map(|(each, nodes)| each.times(nodes)),
+        (tasks, _) => tasks.count(),
+    };
+    let most = per_node.count().or(held.tasks_per_node.filter(|_| tasks.map(|t| t.n) == held.tasks.map(|t| t.n)));
+    let nodes = match (tasks, most, held.nodes) {
+        (Some(tasks), Some(most), _) => {
+            tasks.per(most).map(|nodes| held.nodes.filter(|held| held.n == nodes.n).unwrap_or(nodes))
+        }
+        (Some(tasks), None, Some(nodes)) if nodes.n == 1 || held.tasks.is_some_and(|held| held.n <= tasks.n) => {
+            Some(nodes)
+        }
+        (Some(tasks), ..) if tasks.n == 1 => Some(tasks),
+        _ => None,
+    };
+    let gpus = held.gpus_per_node.zip(nodes).map(|(each, nodes)| each.times(nodes));
+    let layout = Layout {
+        gpus,
+        gpus_per_node: held.gpus_per_node,
+        cpus_per_node: held.cpus_per_node,
+        ..Layout::spread(nodes, tasks, most, false)
+    };
+    let step = Step {
+        starter: Starter::Mpirun,
+        call: call.index,
+        words,
+        options,
+        command,
+        request,
+        layout,
+        parent: None,
+        restricted: None,
+    };
+    run(shell, call, step);
+}
+
+fn run<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, step: Step<'a>) {
+    let (outer, index) = (shell.host.chain.step, shell.host.steps.len());
+    let (words, command, single) = (step.words, step.command, step.layout.tasks.is_some_and(|tasks| tasks.n == 1));
+    let (options, multi_program) = (step.options.clone(), step.is_multi_program());
+    shell.host.steps.push(Step { parent: outer, ..step });
+    shell.host.chain.step = Some(index);
+    let in_task = |shell: &mut JobShell<'a>| {
+        shell.context.realm = index as u32 + 1;
+        shell.context.piped_into = None;
+        variables::enter_task(shell);
+        export_requested(shell, &options);
+        let before = shell.host.launches.len();
+        let start = |shell: &mut JobShell<'a>| {
+            if multi_program { world::arrive(shell, call, command) } else { world::peel(shell, call, command) }
+        };
+        match options.any_of(&["container-image", "container-name", "environment", "container"]) {
+            Some(_) => {
+                world::wrapped(shell, call, (WrapperKind::Container, "pyxis"), (&words[..0], options.clone()), start)
+            }
+            None => start(shell),
+        }
+        if shell.host.launches.len() == before {
+            world::record(shell, call, command);
+        }
+    };
+    if single || !shell.is_capturing() {
+        world::launching(shell, call, in_task);
+    } else {
+        shell.capture(|shell| world::launching(shell, call, in_task));
+        shell.print_unknown(call.span(), Marks::NONE);
+    }
+    shell.host.chain.step = outer;
+}
+
+/// The variables that `--export=A=1`, `-x A` and `-x A=1` give the tasks.
+fn export_requested<'a>(shell: &mut JobShell<'a>, options: &Options<'a>) {
+    for setting in options.settings.iter().filter(|setting| matches!(setting.name(), "export" | "x")) {
+        let items = if setting.name() == "x" {
+            vec![setting.value()]
+        } else {
+            setting.value().split(shell.arena, |c| c == ',')
+        };
+        for (name, value) in items.into_iter().filter_map(|item| item.split_once(shell.arena, '=')) {
+            if is_name(name.text) {
+                shell.export(name.text, value, setting.span());
+            }
+        }
+    }
+}

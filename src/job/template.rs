@@ -1,0 +1,54 @@
+//! Templates: scripts with holes that some other program fills.
+
+use bumpalo::Bump;
+
+use crate::shell::syntax::placeholder_length;
+use crate::shell::{Input, Part, Value, name_length};
+
+/// The script with each `{{ x }}`, `{x}` and `@X@` unknown, and each `{% … %}` and `{# … #}` left out.
+pub fn with_holes<'a>(arena: &'a Bump, script: &'a Input<'a>) -> &'a Input<'a> {
+    punch(arena, script, &['{', '@'], hole)
+}
+
+/// The script with each `<stand-in>` unknown, and each `{{ x }}` and its kin too.
+pub fn with_stand_ins<'a>(arena: &'a Bump, script: &'a Input<'a>) -> &'a Input<'a> {
+    punch(arena, with_holes(arena, script), &['<'], |text, _| Some((placeholder_length(text)?, true)))
+}
+
+fn punch<'a>(
+    arena: &'a Bump,
+    script: &'a Input<'a>,
+    starts: &[char],
+    hole: fn(&str, bool) -> Option<(usize, bool)>,
+) -> &'a Input<'a> {
+    let (text, mut parts, mut written, mut at) = (script.text, Vec::new(), 0, 0);
+    while let Some(found) = text[at..].find(starts) {
+        at += found;
+        let Some((length, is_value)) = hole(&text[at..], text[..at].ends_with('$')) else {
+            at += 1;
+            continue;
+        };
+        let place = script.at(at..at + length);
+        parts.extend(script.at(written..at).parts());
+        parts.extend(is_value.then(|| Part::unknown(place.shown(arena), place.span())));
+        at += length;
+        written = at;
+    }
+    parts.extend(script.at(written..text.len()).parts());
+    Input::new(arena, Value::new(arena, &parts))
+}
+
+/// The length of the hole that starts `text`, and whether it stands for a value.
+fn hole(text: &str, after_dollar: bool) -> Option<(usize, bool)> {
+    let near = &text[..text.floor_char_boundary(1000)];
+    let through = |closer: &str| near[2..].find(closer).map(|at| at + 2 + closer.len());
+    match near.get(..2)? {
+        "{{" => through("}}").map(|length| (length, true)),
+        "{%" => through("%}").map(|length| (length, false)),
+        "{#" if !after_dollar => through("#}").map(|length| (length, false)),
+        _ => {
+            let (name, closer) = (name_length(&near[1..]), if near.starts_with('@') { '@' } else { '}' });
+            (name > 0 && !after_dollar && near[1 + name..].starts_with(closer)).then_some((name + 2, true))
+        }
+    }
+}

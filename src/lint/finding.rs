@@ -1,0 +1,228 @@
+//! Findings, and the handle through which a rule makes them.
+
+use std::fmt::Display;
+
+use serde::{Deserialize, Serialize};
+
+use super::Rule;
+use crate::edit::Edit;
+use crate::job::Job;
+use crate::shell::eval::Context;
+use crate::slurm::Releases;
+use crate::source::Span;
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Advice.
+    Note,
+    /// It goes wrong under an ordinary assumption.
+    Warning,
+    /// It will go wrong.
+    Error,
+}
+
+impl Severity {
+    /// An error is never a guess.
+    pub fn error_if(sure: bool) -> Severity {
+        if sure { Severity::Error } else { Severity::Warning }
+    }
+
+    pub fn warning_if(likely: bool) -> Severity {
+        if likely { Severity::Warning } else { Severity::Note }
+    }
+
+    pub fn name(self) -> &'static str {
+        ["note", "warning", "error"][self as usize]
+    }
+}
+
+/// What a fault costs the user.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effect {
+    Refused,
+    Crash,
+    Hang,
+    Wrong,
+    Waste,
+    Leak,
+    None,
+}
+
+#[derive(Debug, Clone)]
+pub struct Label {
+    pub span: Span,
+    pub message: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Fix {
+    /// It has one right answer, and cannot change what a working job does.
+    pub safe: bool,
+    pub edits: Vec<Edit>,
+}
+
+/// Its texts may hold secrets and control characters; `report` makes them fit for showing.
+#[derive(Debug, Clone)]
+pub struct Finding {
+    pub rule: &'static Rule,
+    pub severity: Severity,
+    pub effect: Effect,
+    pub message: String,
+    /// Always in the checked file, once the finding is finished.
+    pub span: Span,
+    /// What to write under `span`.
+    pub label: String,
+    /// The other places that take part.
+    pub labels: Vec<Label>,
+    pub help: String,
+    pub fix: Option<Fix>,
+    /// Of the findings that share a cause, only the gravest is kept.
+    pub(super) cause: Option<Span>,
+}
+
+impl Finding {
+    pub fn new(rule: &'static Rule, severity: Severity, effect: Effect, span: Span, message: String) -> Finding {
+        Finding {
+            rule,
+            severity,
+            effect,
+            message,
+            span,
+            label: String::new(),
+            labels: Vec::new(),
+            help: String::new(),
+            fix: None,
+            cause: None,
+        }
+    }
+
+    pub fn label(&mut self, message: impl Into<String>) -> &mut Self {
+        self.label = message.into();
+        self
+    }
+
+    pub fn also(&mut self, span: Span, message: impl Into<String>) -> &mut Self {
+        if span != Span::NOWHERE && span != self.span && self.labels.iter().all(|label| label.span != span) {
+            self.labels.push(Label { span, message: message.into() });
+        }
+        self
+    }
+
+    pub fn help(&mut self, help: impl Into<String>) -> &mut Self {
+        self.help = help.into();
+        self
+    }
+
+    pub fn caused_by(&mut self, cause: Span) -> &mut Self {
+        self.cause = Some(cause).filter(|cause| *cause != Span::NOWHERE);
+        self
+    }
+
+    /// Names the branch that the fault lies in, if it lies in one.
+    pub fn within(&mut self, job: &Job, context: &Context) -> &mut Self {
+        let Some(condition) = context.condition else { return self };
+        let test = super::wording::brief(job.text(condition.span));
+        self.message += &format!(" (when `{test}` {})", if condition.holds { "holds" } else { "does not hold" });
+        self
+    }
+
+    /// No edits means no fix, so an `Option` will do.
+    pub fn fix(&mut self, safe: bool, edits: impl IntoIterator<Item = Edit>) -> &mut Self {
+        let edits: Vec<Edit> = edits.into_iter().collect();
+        if !edits.is_empty() && edits.iter().all(|edit| edit.span.in_script()) {
+            self.fix = Some(Fix { safe, edits });
+        }
+        self
+    }
+
+    pub fn safe_fix(&mut self, edits: impl IntoIterator<Item = Edit>) -> &mut Self {
+        self.fix(true, edits)
+    }
+
+    pub fn unsafe_fix(&mut self, edits: impl IntoIterator<Item = Edit>) -> &mut Self {
+        self.fix(false, edits)
+    }
+
+    /// Moves the main place into the checked file.
+    pub(super) fn anchor(&mut self, job: &Job) {
+        if self.span.in_script() {
+            return;
+        }
+        let (outside, label) = (self.span, std::mem::take(&mut self.label));
+        self.span = match self.labels.iter().position(|label| label.span.in_script()) {
+            Some(at) => {
+                let inside = self.labels.remove(at);
+                self.label = inside.message;
+                inside.span
+            }
+            None => job.in_script(outside).or(job.subject.script.span(0..0)).or(Span::new(0, 0..0)),
+        };
+        self.also(outside, label);
+    }
+}
+
+/// What a rule reports through.
+pub struct Report<'r, 'a> {
+    pub job: &'r Job<'a>,
+    rule: &'static Rule,
+    findings: &'r mut Vec<Finding>,
+    /// Notes will be shown, so it is worth looking for them.
+    pub notes: bool,
+}
+
+impl<'r, 'a> Report<'r, 'a> {
+    pub(super) fn new(job: &'r Job<'a>, rule: &'static Rule, findings: &'r mut Vec<Finding>, notes: bool) -> Self {
+        Report { job, rule, findings, notes }
+    }
+
+    pub fn add(&mut self, severity: Severity, effect: Effect, span: Span, message: impl Display) -> &mut Finding {
+        self.findings.push_mut(Finding::new(self.rule, severity, effect, span, message.to_string()))
+    }
+
+    pub fn error(&mut self, effect: Effect, span: Span, message: impl Display) -> &mut Finding {
+        self.add(Severity::Error, effect, span, message)
+    }
+
+    pub fn warning(&mut self, effect: Effect, span: Span, message: impl Display) -> &mut Finding {
+        self.add(Severity::Warning, effect, span, message)
+    }
+
+    pub fn note(&mut self, effect: Effect, span: Span, message: impl Display) -> &mut Finding {
+        self.add(Severity::Note, effect, span, message)
+    }
+
+    /// A fault of some releases. Unless it holds on all those in question, it is a warning that names them.
+    pub fn on(
+        &mut self,
+        releases: Releases,
+        severity: Severity,
+        effect: Effect,
+        span: Span,
+        message: impl Display,
+    ) -> Option<&mut Finding> {
+        match self.job.releases().and(releases) {
+            Releases::NONE => None,
+            all if all == self.job.releases() => Some(self.add(severity, effect, span, message)),
+            some => Some(self.add(severity.min(Severity::Warning), effect, span, format!("{message} (on {some})"))),
+        }
+    }
+
+    /// Reports something in a directive, as a refusal if sbatch refuses that line and otherwise as `accepted`.
+    /// A line gets one such finding, from the rule that is listed first.
+    pub fn directive(&mut self, span: Span, accepted: (Severity, Effect), message: impl Display) -> &mut Finding {
+        let line = self.job.header.directive_at(span).map_or(span, |directive| directive.line.span());
+        let refusing = self.job.header.refusing(line).and(self.job.releases());
+        let finding = match refusing {
+            Releases::NONE => self.add(accepted.0, accepted.1, span, message),
+            all if all == self.job.releases() => {
+                self.error(Effect::Refused, span, format!("{message}; sbatch refuses the script"))
+            }
+            some => self.warning(Effect::Refused, span, format!("{message}; sbatch refuses the script on {some}")),
+        };
+        finding.caused_by(line)
+    }
+}

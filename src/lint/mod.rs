@@ -1,0 +1,111 @@
+//! Runs the rules over a job, and turns what they say into findings.
+
+mod finding;
+pub mod fix;
+mod registry;
+mod rules;
+mod selection;
+mod suppress;
+pub mod wording;
+
+use bumpalo::Bump;
+use rustc_hash::FxHashSet;
+
+use crate::job::{self, Job, Subject};
+use crate::shell::Input;
+use crate::source::{Refusal, SourceFile, Span};
+pub use finding::{Effect, Finding, Fix, Label, Report, Severity};
+pub use registry::{Rule, rule, rules};
+pub use selection::{Selection, Selector};
+pub use suppress::suppression_for;
+
+/// What checking one file gave.
+pub struct Checked<'a> {
+    /// The file, then those that were followed from it. A span's file number points into this.
+    pub files: Vec<SourceFile<'a>>,
+    /// In the order of their places.
+    pub findings: Vec<Finding>,
+    /// How many launches could not be followed to their program.
+    pub untraced: usize,
+}
+
+/// Checks `subjects`, the scripts that the file `whole` holds, and the jobs that they write in here-documents.
+pub fn check<'a>(
+    arena: &'a Bump,
+    whole: Subject<'a>,
+    subjects: &[Subject<'a>],
+    selection: &Selection,
+) -> Result<Checked<'a>, Refusal> {
+    let mut checked =
+        Checked { files: vec![SourceFile::new(whole.name, whole.file)], findings: Vec::new(), untraced: 0 };
+    let mut suppressions = Vec::new();
+    for &subject in subjects {
+        let job = Job::analyse(arena, subject)?;
+        suppressions.extend(suppress::read(&job));
+        // A suppression may be there for a note, and must not look needless when notes are hidden.
+        let pass = Pass { selection, with_notes: !suppressions.is_empty() };
+        for script in written_jobs(&job) {
+            let first = checked.findings.len();
+            checked
+                .add(Job::analyse(arena, Subject { script, neighbours: &job::neighbours::Nothing, ..subject })?, &pass);
+            // An edit would have to be quoted for the here-document, and may land on text that a variable supplied.
+            checked.findings[first..].iter_mut().for_each(|finding| finding.fix = None);
+        }
+        checked.add(job, &pass);
+    }
+    suppress::apply(&suppressions, &mut checked, selection);
+    checked.findings.retain_mut(|finding| selection.admit(finding));
+    checked.findings.sort_by_key(|finding| (finding.span.start, finding.rule.name));
+    Ok(checked)
+}
+
+/// The job scripts in here-documents, once each however often a loop writes them.
+fn written_jobs<'a>(job: &Job<'a>) -> Vec<&'a Input<'a>> {
+    let mut seen = FxHashSet::default();
+    let documents = job
+        .trace
+        .documents
+        .iter()
+        .filter(|(span, text)| span.in_script() && job::is_job("", text.text) && seen.insert(*span));
+    // A piece without a first line is part of a script that is put together in several steps.
+    let whole = documents.filter(|(_, text)| text.text.trim_start().starts_with("#!"));
+    whole.map(|(_, text)| Input::new(job.arena, *text)).collect()
+}
+
+struct Pass<'s> {
+    selection: &'s Selection,
+    with_notes: bool,
+}
+
+impl<'a> Checked<'a> {
+    fn add(&mut self, job: Job<'a>, &Pass { selection, with_notes }: &Pass) {
+        let mut findings = Vec::new();
+        for rule in rules().filter(|rule| rule.applies_to(&job) && selection.may_report(rule)) {
+            rule.run(&mut Report::new(&job, rule, &mut findings, with_notes || selection.wants_notes(rule)));
+        }
+        drop_repeats(&mut findings);
+
+        let renumbered = self.files.len() as u32 - 1;
+        for finding in &mut findings {
+            finding.anchor(&job);
+            finding
+                .labels
+                .iter_mut()
+                .filter(|label| !label.span.in_script())
+                .for_each(|label| label.span.file += renumbered);
+        }
+        self.findings.append(&mut findings);
+        let untraced = job.launches.iter().filter(|launch| job.untraced(launch).is_some());
+        self.untraced += untraced.map(|launch| job.call(launch.call).span()).collect::<FxHashSet<_>>().len();
+        self.files.extend(job.files.into_iter().skip(1));
+    }
+}
+
+/// One mistake gives one finding: not one for each turn of a loop, nor one for each rule that notices it.
+fn drop_repeats(findings: &mut Vec<Finding>) {
+    findings.sort_by_key(|finding| std::cmp::Reverse((finding.effect == Effect::Refused, finding.severity)));
+    let (mut places, mut causes) = (FxHashSet::default(), FxHashSet::<Span>::default());
+    findings.retain(|finding| {
+        places.insert((finding.rule.name, finding.span)) && finding.cause.is_none_or(|cause| causes.insert(cause))
+    });
+}

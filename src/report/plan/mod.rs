@@ -1,0 +1,207 @@
+//! What a job will do, for people and as JSON.
+
+mod json;
+mod picture;
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashSet;
+
+use super::printable;
+use crate::job::marks::Thing;
+use crate::job::{Backend, Job, Launch, WrapperKind, programs};
+use crate::lint::wording::{brief, plural};
+use crate::secrets::Redactor;
+use crate::shell::syntax::ParseError;
+use crate::shell::{Arg, Value, quote};
+use crate::slurm::{Count, values};
+pub use json::json;
+
+/// More launches than this would not fit on a screen.
+const MAX_LAUNCHES: usize = 12;
+
+fn redactor(job: &Job) -> Redactor {
+    Redactor::new(job.files.iter().map(|file| &*file.text))
+}
+
+fn counted(count: Option<Count>, noun: &str) -> String {
+    count.map_or(format!("? {noun}s"), |count| plural(count.n, noun))
+}
+
+pub fn gpu_hours(job: &Job) -> Option<f64> {
+    let runs = job.header.options().known("array").and_then(values::array).map_or(1, |array| array.count.max(1));
+    Some(job.allocation.gpus?.n as f64 * job.time_minutes()? as f64 * runs as f64 / 60.0)
+}
+
+/// The whole plan, fit for showing.
+pub fn text(job: &Job) -> String {
+    let mut lines = vec![format!("{}: {}", job.subject.name, allocation(job))];
+    let same_place =
+        |a: &&Launch, b: &&Launch| job.call(a.call).span() == job.call(b.call).span() && arithmetic(a) == arithmetic(b);
+    let launches: Vec<&Launch> = job.parallel_launches().collect();
+    let runs: Vec<_> = launches.chunk_by(same_place).collect();
+    for run in runs.iter().take(MAX_LAUNCHES) {
+        let turns = if run.len() > 1 { format!(", {} times", run.len()) } else { String::new() };
+        let branch = run[0].context.condition.map_or(String::new(), |condition| {
+            format!(", {} `{}`", if condition.holds { "if" } else { "unless" }, brief(job.text(condition.span)))
+        });
+        lines.extend([String::new(), format!("line {}{turns}{branch}", job.line(job.call(run[0].call).span()))]);
+        lines.extend(launch_lines(job, run[0]).into_iter().map(|line| format!("  {line}")));
+    }
+    if runs.len() > MAX_LAUNCHES {
+        lines.extend([String::new(), format!("and {} more; --format json lists all", runs.len() - MAX_LAUNCHES)]);
+    } else if runs.is_empty() {
+        let names: Vec<_> = job.launches.iter().take(6).map(|launch| launch.program_name()).collect();
+        let programs = if names.is_empty() { "the script".into() } else { names.join(", ") };
+        lines.extend([String::new(), format!("No srun or launcher: only the first node runs {programs}.")]);
+    }
+    let unknowns = unknowns(job);
+    if !unknowns.is_empty() {
+        lines.extend([String::new(), "not worked out".into()]);
+        lines.extend(unknowns.iter().take(MAX_LAUNCHES).map(|line| format!("  {line}")));
+    }
+    shown(job, &lines)
+}
+
+/// One launch's part of the plan, fit for showing.
+pub fn launch(job: &Job, launch: &Launch) -> String {
+    shown(job, &launch_lines(job, launch))
+}
+
+fn shown(job: &Job, lines: &[String]) -> String {
+    let redactor = redactor(job);
+    lines.iter().map(|line| printable(&redactor.mask(line)) + "\n").collect()
+}
+
+fn allocation(job: &Job) -> String {
+    let (held, options) = (&job.allocation, job.header.options());
+    let mut text = format!("{}, {}", counted(held.nodes, "node"), counted(held.tasks, "task"));
+    if job.request.asks_for_gpus() || held.gpus.is_some() {
+        text += &format!(", {}", counted(held.gpus, "GPU"));
+    }
+    text += &if job.request.exclusive { ", whole nodes".into() } else { format!(", {}", counted(held.cpus, "CPU")) };
+    if let Some(memory) = options.known("mem").and_then(values::megabytes).filter(|&size| size > 0) {
+        text += &format!(", {} a node", values::spell_megabytes(memory));
+    }
+    if let Some(array) = options.known("array").and_then(values::array) {
+        text += &format!(", in each of {}", plural(array.count, "array task"));
+    }
+    text += &job.time_minutes().map_or(String::new(), |minutes| format!(", for {}", values::spell_minutes(minutes)));
+    text + &gpu_hours(job).map_or(String::new(), |hours| format!(" ({} GPU-hours)", (hours * 10.0).round() / 10.0))
+}
+
+/// `4 nodes × 1 task × 4 workers = 16 on 16 GPUs`.
+pub fn arithmetic(launch: &Launch) -> String {
+    let mut text = format!("{} × {}", counted(launch.nodes(), "node"), counted(launch.layout.tasks_per_node, "task"));
+    if let Some(launcher) = launch.worker_launcher() {
+        text += &format!(" × {}", counted(launcher.workers, "worker"));
+    }
+    let total = if launch.worker_launcher().is_some() { launch.workers() } else { launch.layout.tasks };
+    text += &total.map_or(" = ?".into(), |total| format!(" = {}", total.n));
+    let gpus = launch.layout.gpus_per_node.zip(launch.nodes()).map(|(each, nodes)| each.times(nodes));
+    text + &gpus.map_or(String::new(), |gpus| format!(" on {}", plural(gpus.n, "GPU")))
+}
+
+/// A word as it would be typed if it is known, and otherwise as the shell text that stands for it.
+fn spelt(arg: &Arg) -> String {
+    arg.value.literal().map_or(arg.text().into(), |text| quote::word(text).into_owned())
+}
+
+fn launch_lines(job: &Job, launch: &Launch) -> Vec<String> {
+    let wrappers = |under_launcher, in_step| {
+        let own = launch
+            .wrappers
+            .iter()
+            .filter(move |w| (w.under_launcher, w.step.is_some() || w.under_launcher) == (under_launcher, in_step));
+        own.map(|wrapper| {
+            if wrapper.kind == WrapperKind::Unknown { format!("{} (?)", wrapper.name) } else { wrapper.name.into() }
+        })
+    };
+    let program = brief(&launch.program.iter().take(40).map(spelt).collect::<Vec<_>>().join(" "));
+    let chain: Vec<String> = wrappers(false, false)
+        .chain(job.step_of(launch).map(|step| step.starter.name().into()))
+        .chain(wrappers(false, true))
+        .chain(launch.launcher.as_ref().map(|launcher| launcher.kind.name().into()))
+        .chain(wrappers(true, true))
+        .chain((!program.is_empty()).then_some(program))
+        .collect();
+    let mut lines = vec![chain.join(" → "), arithmetic(launch)];
+    lines.extend(meeting(launch));
+    lines.extend(picture::draw(launch, job.allocation.nodes));
+    lines
+}
+
+fn host_name(value: Value) -> String {
+    match Thing::leading(value).filter(|_| value.lone().is_some()) {
+        Some(Thing::Node(index)) => format!("node {}", index + 1),
+        Some(Thing::OwnNode) => "each task's own node".into(),
+        _ => value.text.into(),
+    }
+}
+
+fn meeting(launch: &Launch) -> Option<String> {
+    let exported = |name| launch.environment.exported(name).map(|(value, _)| value);
+    let (host, port, how) = match launch.worker_launcher() {
+        Some(launcher) if launcher.backend == Backend::Standalone => {
+            return Some("workers meet within each node".into());
+        }
+        Some(launcher) => {
+            let how = if launcher.backend == Backend::Dynamic { ", and draw their ranks there" } else { "" };
+            (launcher.host.map(|host| host.value), launcher.port.map(|port| port.value), how)
+        }
+        None if programs::runs_python(launch.program) && launch.workers()?.n > 1 => {
+            (exported("MASTER_ADDR"), exported("MASTER_PORT"), "")
+        }
+        None => return None,
+    };
+    let mut text = match host {
+        Some(host) => format!("workers meet at {}", host_name(host)),
+        None if launch.launcher.is_none() => {
+            return Some("the script sets no MASTER_ADDR, so the program finds its own meeting place".into());
+        }
+        None => "workers meet at the launcher's default address".into(),
+    };
+    port.and_then(|port| write!(text, ", port {}", port.text).ok());
+    Some(text + how)
+}
+
+/// What could not be worked out, and why.
+fn unknowns(job: &Job) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(refusal) = job.header.refusals.first() {
+        lines.push(format!(
+            "line {}: sbatch refuses this directive; `sbatchlint check` says why",
+            job.line(refusal.span)
+        ));
+    }
+    if let Some(ParseError::Syntax { at, message }) = &job.syntax.error {
+        lines.push(format!("line {}: nothing below the header was read, because {message}", job.line(at.span())));
+    }
+    let general = [
+        (job.language == crate::job::Language::Other, "the script is not bash, so only its header was read"),
+        (job.header.is_heterogeneous(), "the job is heterogeneous, and only its first component is shown"),
+        (job.allocation.nodes.is_none(), "the header leaves the number of nodes open"),
+        (job.allocation.nodes.is_some_and(|nodes| !nodes.sure), "the header gives no --nodes, so one node is assumed"),
+        (
+            job.request.exclusive && job.allocation.gpus.is_none(),
+            "the header asks for whole nodes, and only a cluster profile can say how many GPUs that is",
+        ),
+        (job.trace.exhausted, "the script is too long-running to follow in full, so later values are unknown"),
+    ];
+    lines.extend(general.iter().filter(|entry| entry.0).map(|entry| entry.1.to_string()));
+    let unseen = job.trace.unseen.iter().filter(|span| !job.text(**span).is_empty());
+    lines.extend(unseen.map(|&span| {
+        format!("line {}: `{}` was not followed, and may set any variable", job.line(span), brief(job.text(span)))
+    }));
+    for launch in job.parallel_launches() {
+        let count = launch.worker_launcher().filter(|launcher| launcher.workers.is_none());
+        let count =
+            count.map(|launcher| format!("the script does not show how many workers {} starts", launcher.kind.name()));
+        lines.extend(
+            job.untraced(launch).or(count).map(|why| format!("line {}: {why}", job.line(job.call(launch.call).span()))),
+        );
+    }
+    let mut seen = FxHashSet::default();
+    lines.retain(|line| seen.insert(line.clone()));
+    lines
+}

@@ -1,0 +1,74 @@
+//! The closing line of `check`.
+
+use std::fmt;
+
+use crate::lint::wording::plural;
+use crate::lint::{Finding, Severity};
+
+#[derive(Debug, Default, Clone)]
+pub struct Summary {
+    pub checked: usize,
+    pub skipped: usize,
+    pub failed: usize,
+    pub untraced: usize,
+    pub fixed: usize,
+    /// The rule, the severity, and whether there is a fix and it is safe, for each finding.
+    counts: std::collections::BTreeMap<(&'static str, Severity, Option<bool>), usize>,
+}
+
+impl Summary {
+    pub fn count(&mut self, findings: &[Finding]) {
+        for finding in findings {
+            *self
+                .counts
+                .entry((finding.rule.name, finding.severity, finding.fix.as_ref().map(|fix| fix.safe)))
+                .or_default() += 1;
+        }
+    }
+
+    pub fn absorb(&mut self, other: Summary) {
+        self.checked += other.checked;
+        self.skipped += other.skipped;
+        self.failed += other.failed;
+        self.untraced += other.untraced;
+        self.fixed += other.fixed;
+        other.counts.into_iter().for_each(|(key, count)| *self.counts.entry(key).or_default() += count);
+    }
+
+    fn total(&self, wanted: impl Fn(Severity, Option<bool>) -> bool) -> usize {
+        self.counts.iter().filter(|((_, severity, fix), _)| wanted(*severity, *fix)).map(|(_, count)| count).sum()
+    }
+
+    pub fn has_any_from(&self, least: Severity) -> bool {
+        self.total(|severity, _| severity >= least) > 0
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let some = |count: usize, text: String| (count > 0).then_some(text);
+        let files = [
+            some(self.skipped, format!("skipped {}", self.skipped)),
+            some(self.failed, format!("failed on {}", self.failed)),
+        ];
+        write!(f, "Checked {}", plural(self.checked, "file"))?;
+        files.iter().flatten().try_for_each(|text| write!(f, ", {text}"))?;
+
+        let findings = [Severity::Error, Severity::Warning, Severity::Note].map(|wanted| {
+            let count = self.total(|severity, _| severity == wanted);
+            some(count, plural(count, wanted.name()))
+        });
+        let findings: Vec<_> = findings.into_iter().flatten().collect();
+        write!(f, ": {}", if findings.is_empty() { "no findings".into() } else { findings.join(", ") })?;
+
+        let [safe, risky] = [true, false].map(|wanted| self.total(|_, fix| fix == Some(wanted)));
+        let rest = [
+            some(self.fixed, format!("{} fixed", self.fixed)),
+            some(safe, format!("{safe} fixable with --fix")),
+            some(risky, format!("{risky} fixable with --fix --unsafe-fixes")),
+            some(self.untraced, format!("{} not traced (`sbatchlint plan` says why)", plural(self.untraced, "launch"))),
+        ];
+        rest.iter().flatten().try_for_each(|text| write!(f, "; {text}"))?;
+        write!(f, ".")
+    }
+}

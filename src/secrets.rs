@@ -1,0 +1,123 @@
+//! Finding tokens and keys, and keeping them out of everything that is shown.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+/// How well-known tokens start, and how long they are at least.
+const PREFIXES: [(&str, usize); 12] = [
+    ("hf_", 30),
+    ("AKIA", 20),
+    ("ASIA", 20),
+    ("ghp_", 36),
+    ("gho_", 36),
+    ("github_pat_", 40),
+    ("glpat-", 26),
+    ("sk-", 30),
+    ("xoxb-", 30),
+    ("xoxp-", 30),
+    ("nvapi-", 30),
+    ("wandb_v1_", 40),
+];
+
+fn in_token(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "_-+".contains(c)
+}
+
+/// Does this have the form of a well-known service's token?
+pub fn is_token(word: &str) -> bool {
+    let fits = |(prefix, length): &(&str, usize)| {
+        word.len() >= *length && word.starts_with(prefix) && word[prefix.len()..].contains(char::is_uppercase)
+    };
+    word.len() >= 20 && PREFIXES.iter().any(fits) && word.chars().all(in_token)
+}
+
+/// Does a variable or an option of this name hold a secret?
+pub fn is_secret_name(name: &str) -> bool {
+    let ends = |suffix: &&str| {
+        name.len()
+            .checked_sub(suffix.len())
+            .and_then(|at| name.get(at..))
+            .is_some_and(|end| end.eq_ignore_ascii_case(suffix))
+    };
+    ["token", "secret", "password", "passwd", "_pass", "_key", "-key", "apikey", "_key_id"].iter().any(ends)
+}
+
+/// Does this look drawn at random, and not like stand-in text or a path?
+pub fn looks_random(text: &str) -> bool {
+    let distinct: FxHashSet<u8> = text.bytes().collect();
+    let digits = text.bytes().filter(u8::is_ascii_digit).count();
+    let stand_in =
+        ["your", "example", "xxx", "here", "1234", "abcd"].iter().any(|word| text.to_ascii_lowercase().contains(word));
+    let key_like = text.chars().all(|c| in_token(c) || "/=".contains(c)) && !text.starts_with('/');
+    text.len() >= 16 && key_like && distinct.len() >= 10 && (digits >= 2 || is_token(text)) && !stand_in
+}
+
+fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split(|c| !in_token(c))
+        .filter(|word| !word.is_empty())
+        .map(move |word| (word.as_ptr() as usize - text.as_ptr() as usize, word))
+}
+
+/// Where `text` holds something that may be a secret. This errs on the side of hiding.
+fn find(text: &str) -> Vec<Range<usize>> {
+    let mut found: Vec<Range<usize>> = Vec::new();
+    for (start, word) in tokens(text) {
+        let (end, after) = (start + word.len(), &text[start + word.len()..]);
+        if found.last().is_some_and(|last| start < last.end) {
+            continue;
+        }
+        let introduces = is_secret_name(word) && (after.starts_with(['=', ':']) || word.starts_with("--"))
+            || matches!(word, "login" | "Bearer");
+        if is_token(word) {
+            found.push(start..end);
+        } else if introduces {
+            let value = after.trim_start_matches(['=', ':', '-', ' ', '\\']);
+            let quote = value.chars().next().filter(|c| matches!(c, '"' | '\''));
+            let value = &value[usize::from(quote.is_some())..];
+            let length = value.find(|c: char| {
+                quote.map_or(c.is_whitespace() || "\"'`;})".contains(c), |quote| c == quote || c == '\n')
+            });
+            let (at, value) = (text.len() - value.len(), &value[..length.unwrap_or(value.len())]);
+            let plain = value.starts_with(['$', '/', '<', '~', '.'])
+                || after.starts_with(" -")
+                || !is_secret_name(word) && !looks_random(value);
+            found.extend((value.len() >= 4 && !plain).then_some(at..at + value.len()));
+        } else if let Some(authority) = after.strip_prefix("://").and_then(|rest| rest.split(['/', ' ', '\n']).next()) {
+            let password = authority.find(':').zip(authority.rfind('@')).filter(|(colon, at)| colon < at);
+            found.extend(password.map(|(colon, at)| end + 4 + colon..end + 3 + at));
+        }
+    }
+    found
+}
+
+/// Masks secrets, both where they are written and wherever their text turns up without its name.
+#[derive(Default)]
+pub struct Redactor {
+    known: FxHashSet<String>,
+}
+
+impl Redactor {
+    pub fn new<'t>(sources: impl IntoIterator<Item = &'t str>) -> Redactor {
+        let secrets = sources.into_iter().flat_map(|text| find(text).into_iter().map(move |range| &text[range]));
+        Redactor {
+            known: secrets
+                .flat_map(tokens)
+                .map(|token| token.1)
+                .filter(|word| word.len() >= 6)
+                .map(String::from)
+                .collect(),
+        }
+    }
+
+    /// The result has the same length, so spans still fit it.
+    pub fn mask(&self, text: &str) -> String {
+        let known =
+            tokens(text).filter(|(_, word)| self.known.contains(*word)).map(|(start, word)| start..start + word.len());
+        let mut masked = text.to_owned();
+        for range in find(text).into_iter().chain(known) {
+            masked.replace_range(range.clone(), &"*".repeat(range.len()));
+        }
+        masked
+    }
+}

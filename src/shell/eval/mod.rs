@@ -1,0 +1,299 @@
+//! Works out what a script would do, without running anything.
+
+mod arithmetic;
+mod braces;
+mod builtins;
+mod conditions;
+mod control;
+mod declare;
+mod expand;
+mod filters;
+mod parameters;
+mod print;
+mod simple;
+mod trace;
+mod variables;
+
+use bumpalo::Bump;
+use rustc_hash::FxHashMap;
+
+use super::syntax::ast::{Block, Statement};
+use super::syntax::{self, MAX_DEPTH, ParseError};
+use super::{Input, Kind, Marks, Part, Value};
+use crate::source::Span;
+pub use trace::{Assignment, Call, Condition, Context, Found, Handler, Read, Rewrite, Settings, Trace, Write};
+pub use variables::Variable;
+use variables::Variables;
+
+/// The world around the shell.
+pub trait Host<'a>: Sized {
+    /// A variable that the script has not set. `None` if the submitter's environment may or may not have it.
+    fn variable(shell: &mut Shell<'a, Self>, name: &str, shown: &'a str, span: Span) -> Option<Value<'a>>;
+
+    /// Is this variable sure to be in the environment from the start, so that assigning it also exports it?
+    fn is_exported(&self, name: &str) -> bool;
+
+    /// Runs a command that is neither a builtin nor a function.
+    fn run(shell: &mut Shell<'a, Self>, call: &Call<'a>) -> Status;
+
+    /// Opens a file for `source`.
+    fn source(shell: &mut Shell<'a, Self>, path: Value<'a>, at: Span) -> Sourced<'a>;
+}
+
+pub enum Sourced<'a> {
+    Text(&'a Input<'a>),
+    /// Not read, but of a kind that leaves the script's variables alone.
+    Harmless,
+    Unseen,
+}
+
+/// Whether a command succeeded, if that is known.
+pub type Status = Option<bool>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Flow {
+    Next,
+    Continue(u32),
+    Break(u32),
+    Return,
+    Exit,
+}
+
+/// Where standard output goes.
+#[derive(Default)]
+enum Output<'a> {
+    #[default]
+    Ignored,
+    Captured(Vec<Part<'a>>),
+}
+
+pub struct Shell<'a, H> {
+    pub arena: &'a Bump,
+    pub host: H,
+    pub trace: Trace<'a>,
+    pub context: Context<'a>,
+    variables: Variables<'a>,
+    functions: FxHashMap<&'a str, Function<'a>>,
+    /// Standard input, if something in the script supplies it.
+    stdin: Option<Value<'a>>,
+    stdout: Output<'a>,
+    status: Status,
+    /// The most far-reaching jump that some undecided branch may have taken.
+    possible_jump: Flow,
+    /// The variables that each running function has made local, with what they hid.
+    locals: Vec<Vec<(&'a str, Option<Variable<'a>>)>>,
+    /// The path of the file being read, unless that is the outermost script.
+    sourced: Option<Value<'a>>,
+    /// Counts the unseen files, any of which may have changed any variable.
+    epoch: u32,
+    processes: u32,
+    depth: usize,
+    fuel: usize,
+    memory_limit: usize,
+    /// Record on each part the words and reads that it passed through. Only a conversion needs that.
+    routes: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Function<'a> {
+    body: &'a Statement<'a>,
+    process: u32,
+    exported: bool,
+}
+
+impl<'a, H: Host<'a>> Shell<'a, H> {
+    /// The budget grows with `size`, the script's length, so time and memory grow no faster.
+    pub fn new(arena: &'a Bump, host: H, size: usize, routes: bool) -> Self {
+        Shell {
+            arena,
+            host,
+            trace: Trace::default(),
+            context: Context::default(),
+            variables: Variables::default(),
+            functions: FxHashMap::default(),
+            stdin: None,
+            stdout: Output::Ignored,
+            status: Some(true),
+            possible_jump: Flow::Next,
+            locals: Vec::new(),
+            sourced: None,
+            epoch: 0,
+            processes: 0,
+            depth: 0,
+            fuel: 200_000 + 2 * size,
+            memory_limit: arena.allocated_bytes() + (24 << 20) + 100 * size,
+            routes,
+        }
+    }
+
+    /// Takes `cost` from the budget. False once it is used up.
+    pub fn spend(&mut self, cost: usize) -> bool {
+        self.fuel = self.fuel.saturating_sub(cost);
+        if self.fuel == 0 || self.arena.allocated_bytes() > self.memory_limit {
+            self.give_up();
+        }
+        self.fuel > 0
+    }
+
+    /// From here on values are unknown, and loops, functions and nested scripts are passed over.
+    fn give_up(&mut self) {
+        self.fuel = 0;
+        self.trace.exhausted = true;
+    }
+
+    /// Runs the outermost script.
+    pub fn run_script(&mut self, body: Block<'a>) {
+        for list in body.split_inclusive(|statement| statement.link.ends_list()) {
+            self.context.outermost = list[0].text.span().to(list[list.len() - 1].text.span());
+            if self.block(list) == Flow::Exit {
+                self.trace.exit = Some(self.context.outermost);
+                return;
+            }
+        }
+    }
+
+    /// Parses and runs text in this shell, as `eval` and `source` do.
+    fn run_input(&mut self, input: &'a Input<'a>) -> Flow {
+        if !self.spend(20 + input.text.len() / 8) {
+            return self.forget_everything(input.span(0..0));
+        }
+        let script = syntax::parse(self.arena, input);
+        self.trace.oddities.extend(script.oddities);
+        match script.error {
+            None => {
+                self.trace.scripts.push(script.body);
+                self.nested(|shell| shell.block(script.body))
+            }
+            Some(error) => {
+                if let ParseError::Syntax { at, message } = error {
+                    self.trace.syntax_errors.push((at, message));
+                }
+                self.forget_everything(input.span(0..0))
+            }
+        }
+    }
+
+    fn nested(&mut self, run: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        if self.depth >= 2 * MAX_DEPTH {
+            self.give_up();
+            return Flow::Next;
+        }
+        self.depth += 1;
+        let flow = run(self);
+        self.depth -= 1;
+        flow
+    }
+
+    /// Code that cannot be seen runs here, and may set anything.
+    fn forget_everything(&mut self, at: Span) -> Flow {
+        self.epoch += 1;
+        self.context.after_unseen = true;
+        self.status = None;
+        self.trace.unseen.push(at);
+        Flow::Next
+    }
+
+    /// Runs `run` and then undoes its effect on variables, as a subshell or a child process does.
+    pub fn isolated<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        let saved = (self.variables.checkpoint(), self.context, self.possible_jump, self.epoch, self.locals.len());
+        self.locals.push(Vec::new());
+        let result = run(self);
+        self.variables.roll_back(saved.0);
+        self.locals.truncate(saved.4);
+        (self.context, self.possible_jump, self.epoch) = (saved.1, saved.2, saved.3);
+        result
+    }
+
+    /// Runs `input` in a new shell, which sees exported variables only. `arguments` start with `$0`.
+    pub fn run_child(&mut self, input: &'a Input<'a>, arguments: &[Value<'a>]) -> Status {
+        self.isolated(|shell| {
+            shell.processes += 1;
+            shell.context.process = shell.processes;
+            shell.context.settings = Settings::default();
+            shell.set_arguments(arguments.get(1..).unwrap_or(&[]));
+            let name =
+                arguments.first().copied().unwrap_or(Value::of(shell.arena, Part::computed("bash", Span::NOWHERE)));
+            shell.set_internal("0", name);
+            let outer = shell.sourced.replace(name);
+            shell.run_input(input);
+            shell.sourced = outer;
+            shell.status
+        })
+    }
+
+    /// Text about to be read by a shell, with one possibility picked wherever a branch chose between commands.
+    pub fn as_input(&self, text: Value<'a>) -> &'a Input<'a> {
+        Input::new(self.arena, self.pick(text, |choice| choice.text.trim().contains(' ')))
+    }
+
+    /// Replaces each undecided part by its last possibility that is `wanted`.
+    pub fn pick(&self, value: Value<'a>, wanted: impl Fn(&Value<'a>) -> bool) -> Value<'a> {
+        if !value.parts.iter().any(|part| matches!(part.kind, Kind::Either(_))) {
+            return value;
+        }
+        let picked = value.parts.iter().map(|part| {
+            match part.kind {
+                Kind::Either(choices) => {
+                    choices.iter().rfind(|choice| wanted(choice)).map(|c| c.marked(self.arena, Marks::PICKED))
+                }
+                _ => None,
+            }
+            .unwrap_or_else(|| Value::of(self.arena, *part))
+        });
+        Value::join(self.arena, picked, "")
+    }
+
+    pub fn is_capturing(&self) -> bool {
+        matches!(self.stdout, Output::Captured(_))
+    }
+
+    pub fn print(&mut self, value: Value<'a>) {
+        if let Output::Captured(parts) = &mut self.stdout {
+            parts.extend(value.parts);
+        }
+    }
+
+    pub fn print_line(&mut self, value: Value<'a>) {
+        self.print(value);
+        self.print(Value { parts: const { &[Part::computed("\n", Span::NOWHERE)] }, text: "\n" });
+    }
+
+    /// Prints text of which nothing is known but the marks of what it was made from.
+    pub fn print_unknown(&mut self, span: Span, marks: Marks) {
+        if let Output::Captured(parts) = &mut self.stdout {
+            parts.push(Part::unknown("…", span).marked(marks));
+        }
+    }
+
+    /// What `run` writes to standard output.
+    pub fn capture<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> (T, Value<'a>) {
+        let outer = std::mem::replace(&mut self.stdout, Output::Captured(Vec::new()));
+        let result = run(self);
+        match std::mem::replace(&mut self.stdout, outer) {
+            Output::Captured(parts) => (result, Value::new(self.arena, &parts)),
+            Output::Ignored => (result, Value::EMPTY),
+        }
+    }
+
+    /// Takes all of standard input.
+    pub fn take_stdin(&mut self) -> Option<Value<'a>> {
+        self.stdin.take()
+    }
+
+    /// What the script itself has written to this path so far.
+    pub fn written(&self, path: Value<'a>) -> Option<Value<'a>> {
+        self.trace.written(path).map(|write| write.content)
+    }
+
+    pub fn is_function(&self, name: &str) -> bool {
+        self.functions.contains_key(name)
+    }
+
+    fn text(&self, text: &str, span: Span, marks: Marks) -> Value<'a> {
+        Value::computed(self.arena, text, span, marks)
+    }
+
+    fn unknown(&self, shown: &'a str, span: Span, marks: Marks) -> Value<'a> {
+        Value::of(self.arena, Part::unknown(shown, span).marked(marks.without(Marks::LOOSE)))
+    }
+}

@@ -1,0 +1,228 @@
+//! The record of an evaluation.
+
+use rustc_hash::FxHashMap;
+
+use crate::shell::syntax::Oddity;
+use crate::shell::syntax::ast::{Block, Redirect};
+use crate::shell::{Arg, Layers, Marks, Text, Value};
+use crate::source::Span;
+
+/// A test that could not be decided, and which way it must go for a command to run.
+#[derive(Debug)]
+pub struct Condition<'a> {
+    pub span: Span,
+    pub holds: bool,
+    pub outer: Option<&'a Condition<'a>>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Settings {
+    pub errexit: bool,
+    pub nounset: bool,
+    pub pipefail: bool,
+    pub allexport: bool,
+}
+
+/// The circumstances in which something is evaluated.
+#[derive(Debug, Clone, Copy)]
+pub struct Context<'a> {
+    /// Set by the host. 0 is the outermost shell.
+    pub realm: u32,
+    /// 0 is the outermost shell and its subshells; each new shell program has a number of its own.
+    pub process: u32,
+    pub condition: Option<&'a Condition<'a>>,
+    pub settings: Settings,
+    /// The list of commands at the script's top level that led here.
+    pub outermost: Span,
+    /// The innermost list of commands in the outermost shell.
+    pub statement: Span,
+    /// The innermost loop.
+    pub in_loop: Option<Span>,
+    /// The innermost loop runs a number of times that is not known.
+    pub repeats_unknown: bool,
+    /// Standard input is the stream that this `while read` loop is reading.
+    pub feeds_loop: Option<Span>,
+    pub background: bool,
+    pub in_substitution: bool,
+    /// The next stage of a pipeline.
+    pub piped_into: Option<Text<'a>>,
+    /// The exit status is looked at, by `if`, `while`, `&&` or `||`.
+    pub tested: bool,
+    pub after_unseen: bool,
+}
+
+impl Default for Context<'_> {
+    fn default() -> Self {
+        Context {
+            realm: 0,
+            process: 0,
+            condition: None,
+            settings: Settings::default(),
+            outermost: Span::NOWHERE,
+            statement: Span::NOWHERE,
+            in_loop: None,
+            repeats_unknown: false,
+            feeds_loop: None,
+            background: false,
+            in_substitution: false,
+            piped_into: None,
+            tested: false,
+            after_unseen: false,
+        }
+    }
+}
+
+impl Context<'_> {
+    /// Can both run in one execution, or are they on opposite sides of a branch?
+    pub fn can_meet(&self, other: &Context) -> bool {
+        let mine = || std::iter::successors(self.condition, |condition| condition.outer);
+        !std::iter::successors(other.condition, |condition| condition.outer)
+            .any(|theirs| mine().any(|mine| mine.span == theirs.span && mine.holds != theirs.holds))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Handler {
+    Builtin,
+    Function,
+    Program,
+}
+
+/// One run of one simple command.
+#[derive(Debug, Clone, Copy)]
+pub struct Call<'a> {
+    /// Its position in the trace.
+    pub index: usize,
+    /// Never empty.
+    pub args: &'a [Arg<'a>],
+    pub text: Text<'a>,
+    pub redirects: &'a [Redirect<'a>],
+    pub handler: Handler,
+    pub context: Context<'a>,
+}
+
+impl<'a> Call<'a> {
+    pub fn span(&self) -> Span {
+        self.text.span()
+    }
+
+    /// The program's name without its folder, or nothing if that is unknown.
+    pub fn name(&self) -> &'a str {
+        self.args[0].program().unwrap_or("")
+    }
+
+    /// The text of an argument, or nothing past the last.
+    pub fn arg(&self, index: usize) -> &'a str {
+        self.args.get(index).map_or("", Arg::text)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Found {
+    /// Set by the assignment at this span.
+    Set(Span),
+    /// Given by the host.
+    Provided,
+    /// Never set by the script; it may come from outside.
+    Inherited,
+    /// Set by the assignment at this span, in an outer shell that did not export it.
+    NotExported(Span),
+    Unset,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Read<'a> {
+    pub name: &'a str,
+    pub span: Span,
+    pub layers: Layers,
+    pub found: Found,
+    pub value: Value<'a>,
+    /// It has a fallback, or is only tested for being set.
+    pub guarded: bool,
+    /// A name inside arithmetic, with no dollar sign.
+    pub bare: bool,
+    /// How many calls came before it.
+    pub calls_before: usize,
+    pub context: Context<'a>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Assignment<'a> {
+    pub name: &'a str,
+    pub value: Value<'a>,
+    pub span: Span,
+    pub exported: bool,
+    pub calls_before: usize,
+    pub context: Context<'a>,
+}
+
+/// Output sent to a file.
+#[derive(Debug, Clone, Copy)]
+pub struct Write<'a> {
+    pub path: Value<'a>,
+    /// The whole file after this write.
+    pub content: Value<'a>,
+    pub span: Span,
+}
+
+/// Text replaced in a value, by `sed`, `tr` or `${x//from/to}`.
+#[derive(Debug, Clone, Copy)]
+pub struct Rewrite<'a> {
+    pub span: Span,
+    pub input: Marks,
+    pub from: &'a str,
+    pub to: &'a str,
+}
+
+/// An index past the end of an array.
+#[derive(Debug, Clone, Copy)]
+pub struct Subscript<'a> {
+    pub span: Span,
+    pub array: Span,
+    pub length: usize,
+    pub index: Value<'a>,
+}
+
+#[derive(Debug, Default)]
+pub struct Trace<'a> {
+    pub calls: Vec<Call<'a>>,
+    pub reads: Vec<Read<'a>>,
+    pub assignments: Vec<Assignment<'a>>,
+    pub writes: Vec<Write<'a>>,
+    pub rewrites: Vec<Rewrite<'a>>,
+    /// Reads of an array by a number that is known only by its bounds.
+    pub subscripts: Vec<Subscript<'a>>,
+    /// Values that arithmetic needed to be numbers, and were not.
+    pub non_numbers: Vec<(Span, Value<'a>)>,
+    /// The here-documents, as their commands got them.
+    pub documents: Vec<(Span, Value<'a>)>,
+    /// Each simple command that was reached.
+    pub reached: Vec<Span>,
+    /// The code that was parsed along the way: strings, sourced files and wrapper scripts.
+    pub scripts: Vec<Block<'a>>,
+    pub oddities: Vec<Oddity<'a>>,
+    pub syntax_errors: Vec<(Text<'a>, String)>,
+    /// Where code ran that could not be seen.
+    pub unseen: Vec<Span>,
+    /// The statement at which the script is sure to end.
+    pub exit: Option<Span>,
+    /// The budget ran out.
+    pub exhausted: bool,
+    /// The last write to each path.
+    latest: FxHashMap<&'a str, usize>,
+}
+
+impl<'a> Trace<'a> {
+    fn key(path: Value<'a>) -> &'a str {
+        path.text.strip_prefix("./").unwrap_or(path.text)
+    }
+
+    pub fn written(&self, path: Value<'a>) -> Option<&Write<'a>> {
+        self.writes.get(*self.latest.get(Self::key(path))?)
+    }
+
+    pub(super) fn write(&mut self, write: Write<'a>) {
+        self.latest.insert(Self::key(write.path), self.writes.len());
+        self.writes.push(write);
+    }
+}

@@ -1,0 +1,246 @@
+//! Variables, with an undo log: branches and subshells cost what they change, not what exists.
+
+use rustc_hash::FxHashMap;
+
+use super::{Assignment, Host, Shell};
+use crate::shell::{Kind, Marks, Part, Value};
+use crate::source::Span;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Variable<'a> {
+    /// One item for a scalar, and none if it is unset.
+    pub items: &'a [Value<'a>],
+    /// The key of each item, for an associative or sparse array.
+    pub keys: Option<&'a [&'a str]>,
+    pub associative: bool,
+    pub integer: bool,
+    pub exported: bool,
+    /// It was set or exported on only one side of a branch.
+    pub doubtful: bool,
+    /// The assignment.
+    pub span: Span,
+    pub(super) process: u32,
+    pub(super) epoch: u32,
+}
+
+impl<'a> Variable<'a> {
+    pub fn value(&self) -> Option<Value<'a>> {
+        self.items.first().copied()
+    }
+}
+
+pub(super) type Changes<'a> = FxHashMap<&'a str, Option<Variable<'a>>>;
+
+#[derive(Default)]
+pub(super) struct Variables<'a> {
+    map: FxHashMap<&'a str, Variable<'a>>,
+    undo: Vec<(&'a str, Option<Variable<'a>>)>,
+}
+
+impl<'a> Variables<'a> {
+    pub fn get(&self, name: &str) -> Option<Variable<'a>> {
+        self.map.get(name).copied()
+    }
+
+    fn replace(&mut self, name: &'a str, variable: Option<Variable<'a>>) -> Option<Variable<'a>> {
+        match variable {
+            Some(variable) => self.map.insert(name, variable),
+            None => self.map.remove(name),
+        }
+    }
+
+    pub fn put(&mut self, name: &'a str, variable: Option<Variable<'a>>) {
+        let old = self.replace(name, variable);
+        self.undo.push((name, old));
+    }
+
+    pub fn checkpoint(&self) -> usize {
+        self.undo.len()
+    }
+
+    pub fn roll_back(&mut self, checkpoint: usize) {
+        while let Some((name, old)) = (self.undo.len() > checkpoint).then(|| self.undo.pop()).flatten() {
+            self.replace(name, old);
+        }
+    }
+
+    /// Rolls back, and returns what each changed variable had become.
+    pub fn take_changes(&mut self, checkpoint: usize) -> Changes<'a> {
+        let changes = self.undo.iter().skip(checkpoint).map(|&(name, _)| (name, self.get(name))).collect();
+        self.roll_back(checkpoint);
+        changes
+    }
+}
+
+/// More possibilities than this are simply unknown.
+const MAX_CHOICES: usize = 8;
+
+impl<'a, H: Host<'a>> Shell<'a, H> {
+    /// A variable of the script, if this process can see it.
+    pub fn variable(&self, name: &str) -> Option<Variable<'a>> {
+        self.variables.get(name).filter(|variable| variable.exported || variable.process == self.context.process)
+    }
+
+    /// All the script's variables, seen by this process or not.
+    pub fn all_variables(&self) -> impl ExactSizeIterator<Item = (&'a str, Variable<'a>)> {
+        self.variables.map.iter().map(|(name, variable)| (*name, *variable))
+    }
+
+    /// The variable as an assignment at `span` starts from.
+    pub(super) fn to_assign(&self, name: &str, span: Span) -> Variable<'a> {
+        let old =
+            self.variable(name).unwrap_or_else(|| Variable { exported: self.host.is_exported(name), ..self.blank() });
+        let exported = old.exported || self.context.settings.allexport;
+        Variable {
+            exported,
+            doubtful: old.doubtful && exported,
+            span,
+            process: self.context.process,
+            epoch: self.epoch,
+            ..old
+        }
+    }
+
+    pub(super) fn blank(&self) -> Variable<'a> {
+        Variable {
+            items: &[],
+            keys: None,
+            associative: false,
+            integer: false,
+            exported: false,
+            doubtful: false,
+            span: Span::NOWHERE,
+            process: self.context.process,
+            epoch: self.epoch,
+        }
+    }
+
+    pub(super) fn store(&mut self, name: &'a str, variable: Variable<'a>) {
+        self.variables.put(name, Some(variable));
+        self.trace.assignments.push(Assignment {
+            name,
+            value: variable.value().unwrap_or_default(),
+            span: variable.span,
+            exported: variable.exported,
+            calls_before: self.trace.calls.len(),
+            context: self.context,
+        });
+    }
+
+    pub(super) fn assign(&mut self, name: &'a str, value: Value<'a>, span: Span) {
+        self.assign_list(name, &[value], span);
+    }
+
+    pub(super) fn assign_list(&mut self, name: &'a str, items: &[Value<'a>], span: Span) {
+        self.store(
+            name,
+            Variable { items: self.arena.alloc_slice_copy(items), keys: None, ..self.to_assign(name, span) },
+        );
+    }
+
+    /// Sets and exports a variable as the script asks at `span`, or as a program does if that is nowhere.
+    pub fn export(&mut self, name: &'a str, value: Value<'a>, span: Span) {
+        let variable = Variable { items: self.arena.alloc([value]), exported: true, span, ..self.blank() };
+        if span == Span::NOWHERE { self.variables.put(name, Some(variable)) } else { self.store(name, variable) }
+    }
+
+    /// Leaves the variable to the host again.
+    pub fn forget(&mut self, name: &'a str) {
+        if self.variables.get(name).is_some() {
+            self.variables.put(name, None);
+        }
+    }
+
+    pub fn unset(&mut self, name: &'a str, span: Span) {
+        self.variables.put(name, Some(Variable { span, ..self.blank() }));
+    }
+
+    pub(super) fn set_internal(&mut self, name: &'a str, value: Value<'a>) {
+        self.variables.put(name, Some(Variable { items: self.arena.alloc([value]), ..self.blank() }));
+    }
+
+    pub(super) fn set_arguments(&mut self, arguments: &[Value<'a>]) {
+        self.variables.put("@", Some(Variable { items: self.arena.alloc_slice_copy(arguments), ..self.blank() }));
+    }
+
+    /// The positional parameters. Those of the outermost script are unknown.
+    pub(super) fn arguments(&self, span: Span) -> &'a [Value<'a>] {
+        let unknown = Part::unknown("\"$@\"", span).marked(Marks::LOOSE);
+        self.variables
+            .get("@")
+            .map_or_else(|| &self.arena.alloc([Value::of(self.arena, unknown)])[..], |list| list.items)
+    }
+
+    /// Makes a variable's value unknown, because something may have changed it.
+    pub(super) fn blur(&mut self, name: &'a str, span: Span) {
+        let old = self.variable(name).unwrap_or(Variable { span, doubtful: true, ..self.blank() });
+        let marks = old.items.iter().fold(Marks::NONE, |marks, item| marks | item.marks());
+        let unknown = Value::of(self.arena, Part::unknown("…", span).marked(marks | Marks::LOOSE));
+        self.variables.put(name, Some(Variable { items: self.arena.alloc([unknown]), keys: None, ..old }));
+    }
+
+    /// Applies the changes of two branches, of which either may have run.
+    pub(super) fn merge(&mut self, first: &Changes<'a>, second: &Changes<'a>) {
+        self.spend(first.len() + second.len());
+        for &name in first.keys().chain(second.keys().filter(|name| !first.contains_key(*name))) {
+            let side = |changes: &Changes<'a>| changes.get(name).copied().unwrap_or_else(|| self.variables.get(name));
+            let merged = match (side(first), side(second)) {
+                (None, None) => None,
+                (Some(a), Some(b)) => Some(self.either(a, b)),
+                (Some(only), None) | (None, Some(only)) => {
+                    let outside = self.unknown("", only.span, Marks::NONE);
+                    Some(Variable {
+                        doubtful: true,
+                        ..self.either(Variable { items: self.arena.alloc([outside]), ..only }, only)
+                    })
+                }
+            };
+            self.variables.put(name, merged);
+        }
+    }
+
+    fn either(&self, a: Variable<'a>, b: Variable<'a>) -> Variable<'a> {
+        let doubtful = a.doubtful || b.doubtful || a.exported != b.exported || a.items.is_empty() != b.items.is_empty();
+        let mut merged = Variable { exported: a.exported || b.exported, doubtful, span: b.span.max(a.span), ..b };
+        let shared = a.items.iter().zip(b.items).take_while(|(a, b)| a.same(**b)).count();
+        if shared == a.items.len().max(b.items.len()) {
+            return merged;
+        }
+        let last = match (&a.items[shared..], &b.items[shared..]) {
+            (&[a], &[b]) => self.either_value(a, b, merged.span),
+            (a, b) => {
+                let joined = [a, b].map(|items| Value::join(self.arena, items.iter().copied(), " "));
+                Value::of(self.arena, self.choice(joined, merged.span).marked(Marks::LOOSE))
+            }
+        };
+        let items =
+            self.arena.alloc_slice_fill_with(shared + 1, |index| if index < shared { a.items[index] } else { last });
+        (merged.items, merged.keys) = (items, merged.keys.and_then(|keys| keys.get(..=shared)));
+        merged
+    }
+
+    /// Keeps what both start with, so that `CMD="$CMD --resume"` in a branch leaves the command known.
+    fn either_value(&self, a: Value<'a>, b: Value<'a>, span: Span) -> Value<'a> {
+        let shared = a.parts.iter().zip(b.parts).take_while(|(a, b)| (a.span, a.text) == (b.span, b.text)).count();
+        let mut parts = a.parts[..shared].to_vec();
+        parts.push(self.choice([a, b].map(|value| Value::new(self.arena, &value.parts[shared..])), span));
+        Value::new(self.arena, &parts)
+    }
+
+    pub(super) fn choice(&self, values: [Value<'a>; 2], span: Span) -> Part<'a> {
+        let mut choices = Vec::new();
+        for value in values {
+            match value.parts {
+                [Part { kind: Kind::Either(inner), .. }] => choices.extend(*inner),
+                _ => choices.push(value),
+            }
+        }
+        let kind = if choices.len() > MAX_CHOICES {
+            Kind::Unknown
+        } else {
+            Kind::Either(self.arena.alloc_slice_copy(&choices))
+        };
+        // Only what holds on both sides is a fact.
+        Part::new(kind, "…", span).marked(values[0].marks().only(values[1].marks()))
+    }
+}

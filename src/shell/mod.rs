@@ -1,0 +1,30 @@
+//! What bash does: syntax, words, values and evaluation. Nothing here knows about Slurm.
+
+pub mod eval;
+mod input;
+pub mod options;
+mod pattern;
+pub mod quote;
+pub mod syntax;
+mod value;
+
+pub use input::{HOLE, Input, Text};
+pub use value::{Arg, Bounds, Kind, Layers, Marks, Part, Quote, Symbol, Value, Via};
+
+/// Is this a name that a variable may have?
+pub fn is_name(text: &str) -> bool {
+    !text.is_empty() && name_length(text) == text.len()
+}
+
+/// The length of the variable name that starts `text`.
+pub fn name_length(text: &str) -> usize {
+    if text.starts_with(|c: char| c.is_ascii_digit()) {
+        return 0;
+    }
+    text.bytes().take_while(|b| b.is_ascii_alphanumeric() || *b == b'_').count()
+}
+
+/// The last component of a path.
+pub fn base_name(path: &str) -> &str {
+    &path[path.bytes().rposition(|b| b == b'/').map_or(0, |slash| slash + 1)..]
+}

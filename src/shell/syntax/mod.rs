@@ -1,0 +1,69 @@
+//! Parsing. We lex words and simple commands ourselves, because tree-sitter-bash silently misreads
+//! about one real script in eleven. tree-sitter gets a skeleton of each compound statement and
+//! returns its structure, which is lowered once to the small tree in `ast`.
+
+pub mod ast;
+mod commands;
+pub mod conditional;
+mod lexer;
+mod parameters;
+mod redirects;
+mod skeleton;
+mod words;
+
+use bumpalo::Bump;
+
+use super::{Input, Text};
+use crate::source::Refusal;
+use ast::Block;
+pub use redirects::placeholder_length;
+pub use words::unescape;
+
+pub const MAX_DEPTH: usize = 64;
+pub const MAX_STAGES: usize = 256;
+
+#[derive(Debug, Clone)]
+pub enum ParseError<'a> {
+    Syntax { at: Text<'a>, message: String },
+    Limit(Refusal),
+}
+
+/// Something that is valid bash, but seldom what was meant.
+#[derive(Debug, Clone, Copy)]
+pub enum Oddity<'a> {
+    /// A backslash and the blanks between it and the end of the line, or a comment.
+    BlankAfterBackslash(Text<'a>),
+    /// A command whose name is an option, and the command before it.
+    OptionAsCommand { word: Text<'a>, previous: Option<Text<'a>> },
+    /// A backslash that continues a command onto a line that holds only a comment.
+    ContinuedIntoComment(Text<'a>),
+    /// A stand-in such as `<name>`, which bash takes for two redirections.
+    Placeholder(Text<'a>),
+    /// Syntax that a POSIX shell lacks.
+    BashOnly(Text<'a>, &'static str),
+}
+
+impl<'a> Oddity<'a> {
+    pub fn text(&self) -> Text<'a> {
+        use Oddity::*;
+        let (BlankAfterBackslash(text)
+        | OptionAsCommand { word: text, .. }
+        | ContinuedIntoComment(text)
+        | Placeholder(text)
+        | BashOnly(text, _)) = self;
+        *text
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Script<'a> {
+    /// Empty if there is an error.
+    pub body: Block<'a>,
+    pub error: Option<ParseError<'a>>,
+    pub oddities: Vec<Oddity<'a>>,
+    pub comments: Vec<Text<'a>>,
+}
+
+pub fn parse<'a>(arena: &'a Bump, input: &'a Input<'a>) -> Script<'a> {
+    lexer::Lexer::new(arena, input, 0).script()
+}

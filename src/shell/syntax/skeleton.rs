@@ -1,0 +1,168 @@
+//! Finds the structure of compound statements with tree-sitter.
+//!
+//! The skeleton holds keywords only, with one `x` for each run of simple commands. Words, operators
+//! and redirections never reach tree-sitter, so neither do the inputs that it misreads or crashes on.
+
+use std::cell::RefCell;
+use std::ops::ControlFlow;
+
+use bumpalo::Bump;
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+use super::ast::{Block, CaseArm, Command, LoopHead, Statement};
+use super::commands::{Role, Token};
+use super::lexer::{Parsed, fail, unexpected};
+
+thread_local! {
+    static PARSER: RefCell<Option<Parser>> = const { RefCell::new(None) };
+}
+
+/// Turns tokens, whose openers and closers are known to pair up, into statements.
+pub fn assemble<'a>(arena: &'a Bump, tokens: &[Token<'a>]) -> Parsed<'a, Block<'a>> {
+    let mut statements = bumpalo::collections::Vec::with_capacity_in(tokens.len(), arena);
+    let (mut depth, mut first) = (0usize, 0);
+    for (index, token) in tokens.iter().enumerate() {
+        match token.role {
+            Role::Leaf(command) if depth == 0 => statements.push(token.statement(arena, command, token)),
+            Role::Open(..) if depth == 0 => (depth, first) = (1, index),
+            Role::Open(..) => depth += 1,
+            Role::Close(_) if depth == 1 => {
+                depth = 0;
+                statements.push(Skeleton::new(arena, &tokens[first..=index]).statement()?);
+            }
+            Role::Close(_) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    Ok(statements.into_bump_slice())
+}
+
+/// One outermost compound statement.
+struct Skeleton<'t, 'a> {
+    arena: &'a Bump,
+    tokens: &'t [Token<'a>],
+    text: String,
+    /// Where each token starts in `text`. The commands of a run share one offset.
+    offsets: Vec<usize>,
+}
+
+impl<'t, 'a> Skeleton<'t, 'a> {
+    fn new(arena: &'a Bump, tokens: &'t [Token<'a>]) -> Self {
+        let (mut text, mut offsets, mut closers) = (String::new(), Vec::<usize>::new(), Vec::new());
+        for (index, token) in tokens.iter().enumerate() {
+            let shape = match token.role {
+                Role::Leaf(_) if index > 0 && matches!(tokens[index - 1].role, Role::Leaf(_)) => {
+                    offsets.push(offsets[index - 1]);
+                    continue;
+                }
+                Role::Leaf(_) => "x",
+                Role::Patterns(_) => "x)",
+                Role::Middle(word) => word,
+                // bash lets a `for` loop's body stand in braces; tree-sitter does not.
+                Role::Open(shape, _) => {
+                    let braced = shape == "for x in x; {";
+                    closers.push(braced.then_some("done"));
+                    if braced { "for x in x; do" } else { shape }
+                }
+                Role::Close(word) => closers.pop().flatten().unwrap_or(word),
+            };
+            offsets.push(text.len());
+            text.push_str(shape);
+            text.push(if matches!(token.role, Role::Leaf(_) | Role::Close(_)) { '\n' } else { ' ' });
+        }
+        Skeleton { arena, tokens, text, offsets }
+    }
+
+    fn parse(&self) -> Option<Tree> {
+        PARSER.with_borrow_mut(|slot| {
+            if slot.is_none() {
+                slot.insert(Parser::new()).set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+            }
+            let parser = slot.as_mut()?;
+            // Recovering from errors takes quadratic time, and the first error is all that matters.
+            let mut stop =
+                |state: &ParseState| if state.has_error() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+            let read = &mut |offset: usize, _| self.text.as_bytes().get(offset..).unwrap_or(&[]);
+            parser.reset();
+            parser.parse_with_options(read, None, Some(ParseOptions::new().progress_callback(&mut stop)))
+        })
+    }
+
+    fn statement(&self) -> Parsed<'a, Statement<'a>> {
+        let tree = self.parse();
+        match tree.as_ref().map(Tree::root_node).filter(|root| !root.has_error()).and_then(|root| root.named_child(0)) {
+            Some(node) => self.compound(node),
+            None => {
+                let message =
+                    "this statement is malformed: a `then` or a `do` is missing or out of place, or a part is empty";
+                fail(self.tokens[0].text, message.into())
+            }
+        }
+    }
+
+    fn index_of(&self, node: Node) -> usize {
+        self.offsets.partition_point(|&offset| offset < node.start_byte()).min(self.tokens.len() - 1)
+    }
+
+    /// The blocks of a compound statement in order, each with the token that introduces it.
+    fn sections(&self, node: Node, sections: &mut Vec<(usize, Vec<Statement<'a>>)>) -> Parsed<'a, ()> {
+        for child in node.children(&mut node.walk()) {
+            let index = self.index_of(child);
+            let token = &self.tokens[index];
+            if self.offsets[index] != child.start_byte() {
+                continue;
+            }
+            match (token.role, sections.last_mut()) {
+                (Role::Leaf(_), Some((_, block))) => {
+                    for token in &self.tokens[index..] {
+                        let Role::Leaf(command) = token.role else { break };
+                        block.push(token.statement(self.arena, command, token));
+                    }
+                }
+                (Role::Open(..), Some((_, block))) => block.push(self.compound(child)?),
+                // tree-sitter takes a keyword that is out of place for the name of a command.
+                _ if child.kind() == "command" => return unexpected(token.text),
+                _ if child.child_count() > 0 => self.sections(child, sections)?,
+                _ => sections.push((index, Vec::new())),
+            }
+        }
+        Ok(())
+    }
+
+    fn compound(&self, node: Node) -> Parsed<'a, Statement<'a>> {
+        let first = &self.tokens[self.index_of(node)];
+        let Role::Open(_, command) = first.role else { return unexpected(first.text) };
+        let mut sections = Vec::new();
+        self.sections(node, &mut sections)?;
+        let last = &self.tokens[sections.pop().map_or(0, |closer| closer.0)];
+
+        let mut blocks: Vec<Block<'a>> = Vec::new();
+        let mut arms: Vec<CaseArm<'a>> = Vec::new();
+        for (index, block) in &sections {
+            let (token, body) = (&self.tokens[*index], &*self.arena.alloc_slice_copy(block));
+            match (token.role, arms.last_mut()) {
+                (Role::Patterns(patterns), _) => arms.push(CaseArm { patterns, body, goes_on: false }),
+                (Role::Middle(";;"), Some(arm)) => arm.goes_on = token.text.as_str() != ";;",
+                (Role::Open("case x in" | "for x in x;", _), _) => {}
+                _ if body.is_empty() => return unexpected(self.tokens.get(index + 1).unwrap_or(token).text),
+                _ => blocks.push(body),
+            }
+        }
+        let command = match (command, &blocks[..]) {
+            (Command::If { .. }, _) => {
+                let (pairs, rest) = blocks.as_chunks();
+                let arms = self.arena.alloc_slice_fill_iter(pairs.iter().map(|&[test, body]| (test, body)));
+                Command::If { arms, otherwise: rest.first().copied().unwrap_or(&[]) }
+            }
+            (Command::Loop { head: &LoopHead::While { until, .. }, .. }, &[test, body]) => {
+                Command::Loop { head: self.arena.alloc(LoopHead::While { until, test }), body }
+            }
+            (Command::Loop { head, .. }, &[body]) => Command::Loop { head, body },
+            (Command::Case { subject, .. }, _) => Command::Case { subject, arms: self.arena.alloc_slice_copy(&arms) },
+            (Command::Group(_), &[body]) => Command::Group(body),
+            (Command::Subshell(_), &[body]) => Command::Subshell(body),
+            _ => return unexpected(first.text),
+        };
+        Ok(first.statement(self.arena, command, last))
+    }
+}

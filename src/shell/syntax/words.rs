@@ -1,0 +1,370 @@
+//! Words: quotes, escapes and substitutions.
+
+use super::ast::{Assigned, Assignment, Expansion, Piece, Word};
+use super::lexer::{Lexer, Parsed, is_metacharacter};
+use super::{Oddity, ParseError};
+use crate::shell::{Input, Quote, Text, Value, name_length};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// An ordinary word.
+    Bare,
+    /// The right side of `=~`.
+    Regex,
+    /// Between double quotes.
+    Double,
+    Document,
+    /// An operand in `${…}`, which ends at one of `stops`.
+    Operand {
+        quoted: bool,
+        stops: &'static [u8],
+    },
+    /// An expression, which ends at a bracket that it did not open, or at one of these.
+    Arithmetic(&'static [u8]),
+}
+
+impl Mode {
+    fn quote(self) -> Quote {
+        match self {
+            Mode::Bare | Mode::Regex | Mode::Operand { quoted: false, .. } => Quote::Bare,
+            Mode::Document => Quote::Document,
+            _ => Quote::Double,
+        }
+    }
+}
+
+type Pieces<'a> = bumpalo::collections::Vec<'a, Piece<'a>>;
+
+/// Bytes that mean nothing special in any mode.
+const PLAIN: [bool; 256] = {
+    let (mut table, special, mut i) = ([true; 256], b" \t\n;&|<>()[]{}\\'\"$`/:", 0);
+    while i < special.len() {
+        table[special[i] as usize] = false;
+        i += 1;
+    }
+    table
+};
+
+impl<'a> Lexer<'a> {
+    pub fn word(&mut self, mode: Mode) -> Parsed<'a, Word<'a>> {
+        let (start, mut pieces) = (self.at, Pieces::with_capacity_in(1, self.arena));
+        self.pieces(mode, &mut pieces)?;
+        Ok(Word { pieces: pieces.into_bump_slice(), text: self.since(start) })
+    }
+
+    pub fn required_word(&mut self) -> Parsed<'a, Word<'a>> {
+        let word = self.word(Mode::Bare)?;
+        if word.text.range().is_empty() { self.unexpected() } else { Ok(word) }
+    }
+
+    /// What was read since `start`, as an unquoted word.
+    pub fn bare(&self, start: usize) -> Word<'a> {
+        Word { pieces: self.arena.alloc([Piece::Text(self.since(start), Quote::Bare)]), text: self.since(start) }
+    }
+
+    pub fn as_word(&self, assignment: Assignment<'a>) -> Word<'a> {
+        Word { pieces: self.arena.alloc([Piece::Assignment(self.arena.alloc(assignment))]), text: assignment.text }
+    }
+
+    fn pieces(&mut self, mode: Mode, pieces: &mut Pieces<'a>) -> Parsed<'a, ()> {
+        let quote = mode.quote();
+        let (mut run, mut brackets) = (self.at, 0usize);
+        loop {
+            while self.peek().is_some_and(|byte| PLAIN[byte as usize]) {
+                self.at += 1;
+            }
+            let Some(byte) = self.peek() else { break };
+            let special = match byte {
+                b'\\' | b'$' | b'`' => true,
+                b'"' => !matches!(mode, Mode::Double | Mode::Document),
+                b'\'' => quote == Quote::Bare,
+                b'<' | b'>' => mode == Mode::Bare && self.ahead(1) == Some(b'('),
+                _ => false,
+            };
+            if special {
+                pieces.extend((run < self.at).then(|| Piece::Text(self.since(run), quote)));
+                if !self.special(mode, pieces)? {
+                    return Ok(());
+                }
+                run = self.at;
+            } else if self.ends(mode, byte, &mut brackets, run) {
+                break;
+            } else {
+                self.at += 1;
+            }
+        }
+        pieces.extend((run < self.at).then(|| Piece::Text(self.since(run), quote)));
+        Ok(())
+    }
+
+    fn ends(&self, mode: Mode, byte: u8, brackets: &mut usize, run: usize) -> bool {
+        let opens = match mode {
+            Mode::Bare => {
+                byte == b'('
+                    && (*brackets > 0 || self.extglob && run < self.at && b"?*+@!".contains(&self.bytes[self.at - 1]))
+            }
+            Mode::Regex => byte == b'(',
+            Mode::Arithmetic(_) => matches!(byte, b'(' | b'['),
+            _ => false,
+        };
+        if opens || *brackets > 0 {
+            let closes = byte == b')' || byte == b']' && matches!(mode, Mode::Arithmetic(_));
+            *brackets = *brackets + usize::from(opens) - usize::from(closes);
+            return false;
+        }
+        match mode {
+            Mode::Bare => is_metacharacter(byte),
+            Mode::Regex => is_metacharacter(byte) && byte != b'|',
+            Mode::Double => byte == b'"',
+            Mode::Document => false,
+            Mode::Operand { stops, .. } => stops.contains(&byte),
+            Mode::Arithmetic(stops) => matches!(byte, b')' | b']') || stops.contains(&byte),
+        }
+    }
+
+    /// Reads a quote, an escape or an expansion. False if the word ends here instead.
+    fn special(&mut self, mode: Mode, pieces: &mut Pieces<'a>) -> Parsed<'a, bool> {
+        let (start, quote) = (self.at, mode.quote());
+        let what = match (self.peek(), self.ahead(1)) {
+            (Some(b'\\'), _) => return Ok(self.backslash(mode, pieces)),
+            (Some(b'\''), _) => {
+                let Some(length) = self.rest()[1..].find('\'') else { return self.unclosed(start, "'") };
+                self.at += length + 2;
+                pieces.push(Piece::Text(self.input.at(start + 1..self.at - 1), Quote::Single));
+                return Ok(true);
+            }
+            (Some(b'$'), Some(b'\'')) if quote == Quote::Bare => {
+                let end = self.closing(2, b'\'').map_or_else(|| self.unclosed(start, "$'"), Ok)?;
+                self.at = end + 1;
+                pieces.push(Piece::Made(
+                    self.arena.alloc_str(&unescape(&self.input.text[start + 2..end])),
+                    self.since(start),
+                ));
+                return Ok(true);
+            }
+            (Some(b'$'), Some(b'"')) if quote == Quote::Bare => {
+                self.at += 1;
+                return Ok(true);
+            }
+            (Some(b'"'), _) => {
+                self.at += 1;
+                let before = pieces.len();
+                self.pieces(Mode::Double, pieces)?;
+                pieces.extend((pieces.len() == before).then(|| Piece::Text(self.since(self.at), Quote::Double)));
+                return if self.eat("\"") { Ok(true) } else { self.unclosed(start, "\"") };
+            }
+            (Some(b'`'), _) => self.backticks(quote)?,
+            (Some(b'<' | b'>'), _) => {
+                self.at += 2;
+                self.bash_only(start, "process substitution");
+                Expansion::Process(self.nested(|lexer| lexer.block(Some(start)))?)
+            }
+            (_, Some(b'(')) => match self.double_parentheses(1)? {
+                Some(expression) => Expansion::Arithmetic(expression),
+                None => {
+                    self.at += 2;
+                    Expansion::Command(self.nested(|lexer| lexer.block(Some(start)))?)
+                }
+            },
+            (_, Some(b'[')) => {
+                self.at += 2;
+                let expression = self.nested(|lexer| lexer.word(Mode::Arithmetic(b"")))?;
+                if self.eat("]") { Expansion::Arithmetic(expression) } else { return self.unclosed(start, "$[") }
+            }
+            _ => match self.parameter(quote != Quote::Bare)? {
+                Some(expansion) => expansion,
+                None => {
+                    pieces.push(Piece::Text(self.since(start), quote));
+                    return Ok(true);
+                }
+            },
+        };
+        pieces.push(Piece::Expansion {
+            what: self.arena.alloc(what),
+            quoted: quote != Quote::Bare,
+            text: self.since(start),
+        });
+        Ok(true)
+    }
+
+    fn backslash(&mut self, mode: Mode, pieces: &mut Pieces<'a>) -> bool {
+        let (start, quote) = (self.at, mode.quote());
+        let next = self.rest()[1..].chars().next();
+        let protects = |c: char| match mode {
+            _ if quote == Quote::Bare => true,
+            Mode::Document => "$`\\".contains(c),
+            Mode::Operand { .. } => "$`\\\"}".contains(c),
+            _ => "$`\\\"".contains(c),
+        };
+        match next {
+            None | Some('\n') if mode == Mode::Bare && (next.is_none() || self.ends_word(0)) => return false,
+            Some('\n') => self.at += 2,
+            Some(c) if protects(c) => {
+                if mode == Mode::Bare && matches!(c, ' ' | '\t') {
+                    let after = self.rest()[1..].trim_start_matches([' ', '\t']);
+                    if after.is_empty() || after.starts_with(['\n', '#']) {
+                        let blanks = self.input.at(start..self.bytes.len() - after.len());
+                        self.found.oddities.push(Oddity::BlankAfterBackslash(blanks));
+                    }
+                }
+                self.at += 1 + c.len_utf8();
+                pieces.push(Piece::Escape(self.since(start), quote));
+            }
+            _ => {
+                self.at += 1;
+                pieces.push(Piece::Text(self.since(start), quote));
+            }
+        }
+        true
+    }
+
+    /// The offset of the next `byte` that no backslash protects, looking from `distance` ahead.
+    fn closing(&self, mut distance: usize, byte: u8) -> Option<usize> {
+        loop {
+            match self.ahead(distance)? {
+                found if found == byte => return Some(self.at + distance),
+                found => distance += 1 + usize::from(found == b'\\'),
+            }
+        }
+    }
+
+    /// Reads `((…))` if it starts `distance` ahead. `((a) | b)` is two subshells instead.
+    pub fn double_parentheses(&mut self, distance: usize) -> Parsed<'a, Option<Word<'a>>> {
+        let Some(inside) = self.rest().get(distance..).and_then(|rest| rest.strip_prefix("((")) else {
+            return Ok(None);
+        };
+        let mut depth = 1usize;
+        // The look-ahead is bounded so that a file full of parentheses still takes linear time.
+        let close = inside.bytes().take(4096).position(|byte| {
+            depth = depth + usize::from(byte == b'(') - usize::from(byte == b')');
+            depth == 0
+        });
+        if close.is_some_and(|close| !inside[close..].starts_with("))")) {
+            return Ok(None);
+        }
+        let start = self.at;
+        self.at += distance + 2;
+        let expression = self.nested(|lexer| lexer.word(Mode::Arithmetic(b"")))?;
+        if self.eat("))") { Ok(Some(expression)) } else { self.unclosed(start + distance, "((") }
+    }
+
+    fn backticks(&mut self, quote: Quote) -> Parsed<'a, Expansion<'a>> {
+        let start = self.at;
+        let Some(end) = self.closing(1, b'`') else { return self.unclosed(start, "`") };
+        let (mut parts, mut run, mut at) = (Vec::new(), start + 1, start + 1);
+        while at < end {
+            let escaped = self.bytes[at] == b'\\';
+            if escaped
+                && (b"$`\\".contains(&self.bytes[at + 1]) || quote == Quote::Double && self.bytes[at + 1] == b'"')
+            {
+                parts.extend(self.input.at(run..at).parts());
+                run = at + 1;
+            }
+            at += 1 + usize::from(escaped);
+        }
+        parts.extend(self.input.at(run..end).parts());
+        self.at = end + 1;
+        self.descend()?;
+        let inner = Lexer::new(self.arena, Input::new(self.arena, Value::new(self.arena, &parts)), self.depth).script();
+        self.depth -= 1;
+        match inner.error {
+            None => Ok(Expansion::Command(inner.body)),
+            Some(limit @ ParseError::Limit(_)) => Err(Box::new(limit)),
+            Some(_) => Ok(Expansion::Malformed),
+        }
+    }
+
+    /// bash reads some text only when it gets there, so an error in it is no error of the script.
+    pub fn deferred(&self, word: Parsed<'a, Word<'a>>, text: Text<'a>) -> Parsed<'a, Word<'a>> {
+        word.or_else(|error| match *error {
+            ParseError::Limit(_) => Err(error),
+            ParseError::Syntax { .. } => {
+                let piece = Piece::Expansion { what: &Expansion::Malformed, quoted: true, text };
+                Ok(Word { pieces: self.arena.alloc([piece]), text })
+            }
+        })
+    }
+
+    /// Reads `name=value` if it comes next, or without `named` an array's `[key]=value`.
+    pub fn assignment(&mut self, named: bool) -> Parsed<'a, Option<Assignment<'a>>> {
+        let (start, rest) = (self.at, self.rest());
+        let (name, after) = rest.split_at(if named { name_length(rest) } else { 0 });
+        let assigns = |text: &str| text.starts_with('=') || text.starts_with("+=");
+        let mut depth = 0usize;
+        let indexed = after.starts_with('[')
+            && (after.bytes().take(256).take_while(|&byte| byte != b'\n'))
+                .position(|byte| {
+                    depth = depth + usize::from(byte == b'[') - usize::from(byte == b']');
+                    depth == 0
+                })
+                .is_some_and(|close| assigns(&after[close + 1..]));
+        if name.is_empty() == named || !(indexed || named && assigns(after)) {
+            return Ok(None);
+        }
+        self.at += name.len();
+        let index = if indexed { Some(self.subscript()?) } else { None };
+        let append = self.eat("+");
+        self.eat("=");
+        let value = if self.eat("(") {
+            self.bash_only(start, "an array");
+            Assigned::Array(self.nested(Self::array_items)?)
+        } else {
+            Assigned::Scalar(self.word(Mode::Bare)?)
+        };
+        Ok(Some(Assignment { name, index, append, value, text: self.since(start) }))
+    }
+
+    pub fn subscript(&mut self) -> Parsed<'a, Word<'a>> {
+        let start = self.at;
+        self.at += 1;
+        let index = self.nested(|lexer| lexer.word(Mode::Arithmetic(b"")))?;
+        if self.eat("]") { Ok(index) } else { self.unclosed(start, "[") }
+    }
+
+    fn array_items(&mut self) -> Parsed<'a, &'a [Word<'a>]> {
+        let (start, mut items) = (self.at - 1, Vec::new());
+        let oddities = self.found.oddities.len();
+        loop {
+            self.skip_lines();
+            match self.peek() {
+                None => return self.unclosed(start, "("),
+                Some(b')') => break,
+                _ => {
+                    let keyed = self.assignment(false)?;
+                    items.push(if let Some(keyed) = keyed { self.as_word(keyed) } else { self.required_word()? });
+                }
+            }
+        }
+        self.at += 1;
+        // An array goes on after a comment, with or without a backslash.
+        let inside = self.found.oddities.split_off(oddities);
+        self.found
+            .oddities
+            .extend(inside.into_iter().filter(|oddity| !matches!(oddity, Oddity::ContinuedIntoComment(_))));
+        Ok(self.arena.alloc_slice_copy(&items))
+    }
+}
+
+/// Resolves the backslash escapes of `$'…'`, `echo -e` and `printf`.
+pub fn unescape(text: &str) -> String {
+    let (mut out, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once('\\') {
+        out.push_str(before);
+        let number = |skip: usize, radix: u32, most: usize| {
+            let digits = after[skip..].chars().take(most).take_while(|c| c.is_digit(radix)).count();
+            let code = u32::from_str_radix(&after[skip..skip + digits], radix).ok()?;
+            Some((char::from_u32(code).filter(|&c| c != '\0')?, skip + digits))
+        };
+        let decoded = match after.chars().next() {
+            Some('x') => number(1, 16, 2),
+            Some('u') => number(1, 16, 4),
+            Some('0'..='7') => number(0, 8, 3),
+            Some(c) => "ntraebfv\\'\"".find(c).map(|at| (b"\n\t\r\x07\x1b\x08\x0c\x0b\\'\""[at] as char, 1)),
+            None => None,
+        };
+        let (c, length) = decoded.unwrap_or(('\\', 0));
+        out.push(c);
+        rest = &after[length..];
+    }
+    out + rest
+}

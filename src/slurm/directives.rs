@@ -1,0 +1,172 @@
+//! Finds the directive lines of a script and cuts them into words, exactly as sbatch does.
+
+use bumpalo::Bump;
+
+use super::Releases;
+use crate::shell::{Arg, Input, Text, Value};
+use crate::source::lines;
+
+/// A line that sbatch obeys.
+#[derive(Debug, Clone)]
+pub struct Directive<'a> {
+    pub line: Text<'a>,
+    pub words: Vec<Arg<'a>>,
+    /// A trailing comment, from its `#`.
+    pub comment: Option<Text<'a>>,
+    /// It starts a new component of a heterogeneous job.
+    pub separates: bool,
+}
+
+/// Something about a line that sbatch reads otherwise than a person would.
+#[derive(Debug, Clone, Copy)]
+pub struct Flaw<'a> {
+    pub kind: FlawKind,
+    pub at: Text<'a>,
+    pub line: Text<'a>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FlawKind {
+    /// A directive below the first command.
+    Late,
+    Indented,
+    /// `#sbatch`, `#SBACTH` and the like.
+    NearMiss,
+    /// `#SLURM`, which is obeyed like `#SBATCH`.
+    OldMarker,
+    /// `#PBS` or `#BSUB`.
+    Foreign,
+    UnclosedQuote,
+    LeadingColon,
+    /// A `#` in the middle of a word, which starts a comment all the same.
+    CutAtHash,
+    /// Words dropped after an empty word or `hetjob`.
+    RestDropped,
+}
+
+#[derive(Debug, Default)]
+pub struct Scan<'a> {
+    pub directives: Vec<Directive<'a>>,
+    pub flaws: Vec<Flaw<'a>>,
+    /// The line at which sbatch stops looking.
+    pub first_command: Option<Text<'a>>,
+}
+
+fn is_blank(c: char) -> bool {
+    c.is_ascii_whitespace() || c == '\x0b'
+}
+
+/// Was this line meant as a directive, though sbatch does not take it for one?
+pub fn is_near_miss(line: &str) -> bool {
+    let line = line.trim_start_matches(|c| is_blank(c) || c == '\u{feff}');
+    let body = line.trim_start_matches(['#', '!', '$', ' ']);
+    let (marker, rest) = body.split_at(body.bytes().take_while(u8::is_ascii_alphabetic).count());
+    let lead = &line[..line.len() - body.len()];
+    if !(5..=7).contains(&marker.len()) || !rest.trim_start().starts_with('-') || lead.matches('#').count() > 1 {
+        return false;
+    }
+    match lead {
+        // With a blank or without a `#`, the lower-case word is the sbatch command.
+        "#" => marker != "SBATCH" && strsim::osa_distance(&marker.to_ascii_uppercase(), "SBATCH") <= 1,
+        _ => marker == "SBATCH",
+    }
+}
+
+pub fn scan<'a>(arena: &'a Bump, input: &'a Input<'a>, releases: Releases) -> Scan<'a> {
+    let mut scan = Scan::default();
+    let mut commands = 0;
+    for (start, text) in lines(input.text) {
+        let line = input.at(start..start + text.len());
+        let mut flag = |kind| scan.flaws.push(Flaw { kind, at: line, line });
+        let content = text.trim_start_matches(is_blank);
+        let in_header = scan.first_command.is_none();
+        if !content.starts_with('#') && !content.is_empty() {
+            if in_header && is_near_miss(text) {
+                flag(FlawKind::NearMiss);
+            }
+            // A damaged shebang is refused outright, and the header below it is still worth reading.
+            if start > 0 || !content.contains('!') {
+                scan.first_command.get_or_insert(line);
+            }
+            commands += 1;
+        } else if content.starts_with("#SBATCH") && (!in_header || content.len() < text.len()) {
+            if content[7..].trim_start().starts_with('-') {
+                flag(if in_header { FlawKind::Indented } else { FlawKind::Late });
+            }
+        } else if text.starts_with("#PBS") || text.starts_with("#BSUB") {
+            if commands <= 100 {
+                flag(FlawKind::Foreign);
+            }
+        } else if in_header {
+            let old = text.starts_with("#SLURM");
+            if old || is_near_miss(text) {
+                flag(if old { FlawKind::OldMarker } else { FlawKind::NearMiss });
+            }
+            if old || text.starts_with("#SBATCH") {
+                let directive = read(arena, line, if old { 6 } else { 7 }, releases, &mut scan.flaws);
+                scan.directives.push(directive);
+            }
+        }
+    }
+    scan
+}
+
+/// Cuts a line into words, from offset `at`.
+pub fn read<'a>(
+    arena: &'a Bump,
+    line: Text<'a>,
+    mut at: usize,
+    releases: Releases,
+    flaws: &mut Vec<Flaw<'a>>,
+) -> Directive<'a> {
+    let text = line.as_str();
+    let mut directive = Directive { line, words: Vec::new(), comment: None, separates: false };
+    let mut flag = |kind, range| flaws.push(Flaw { kind, at: line.slice(range), line });
+    loop {
+        at = text.len() - text[at..].trim_start_matches(is_blank).len();
+        let start = at;
+        match text.as_bytes().get(at) {
+            None => return directive,
+            Some(b'#') => return Directive { comment: Some(line.slice(at..text.len())), ..directive },
+            Some(b':') => {
+                flag(FlawKind::LeadingColon, at..at + 1);
+                return directive;
+            }
+            _ => {}
+        }
+        let (mut parts, mut run, mut quote, mut escaped) = (bumpalo::collections::Vec::new_in(arena), at, None, false);
+        while let Some(&byte) = text.as_bytes().get(at) {
+            let blank = is_blank(byte as char) && !(escaped && releases.overlaps(Releases::since(2405)));
+            if quote.is_none() && (blank || byte == b'#' && !escaped) {
+                break;
+            }
+            let is_quote = matches!(byte, b'"' | b'\'') && quote.is_none_or(|open| open == byte);
+            let dropped = !escaped && (is_quote || byte == b'\\');
+            if dropped {
+                parts.extend(line.slice(run..at).parts());
+                run = at + 1;
+                quote = if is_quote { quote.xor(Some(byte)) } else { quote };
+            }
+            escaped = dropped && byte == b'\\';
+            at += 1;
+        }
+        parts.extend(line.slice(run..at).parts());
+        if quote.is_some() {
+            flag(FlawKind::UnclosedQuote, start..at);
+            return directive;
+        }
+        let value = Value::from_parts(arena, parts.into_bump_slice());
+        let separator = ["hetjob", "packjob"].iter().any(|word| value.text.eq_ignore_ascii_case(word));
+        if value.text.is_empty() || separator {
+            directive.separates = separator && directive.words.is_empty();
+            if !text[at..].trim_start_matches(is_blank).chars().next().is_none_or(|c| c == '#') {
+                flag(FlawKind::RestDropped, start..text.len());
+            }
+            return directive;
+        }
+        directive.words.push(Arg { value, word: line.slice(start..at).span() });
+        if text[at..].strip_prefix('#').is_some_and(|rest| rest.starts_with(|c: char| c.is_alphanumeric())) {
+            flag(FlawKind::CutAtHash, start..at + text[at..].find(is_blank).unwrap_or(text.len() - at));
+        }
+    }
+}

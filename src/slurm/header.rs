@@ -1,0 +1,206 @@
+//! The header as a whole: its options, and what in it sbatch refuses.
+
+use bumpalo::Bump;
+
+use super::directives::{self, Directive, Flaw, FlawKind};
+use super::values::{self, Complaint};
+use super::{Releases, Tool};
+use crate::shell::options::{Dialect, Flag, Grammar, Lookup, Mistake, Options, Setting, Takes, Trouble};
+use crate::shell::{Arg, Input, Text, Value};
+use crate::source::Span;
+
+#[derive(Debug)]
+pub struct Header<'a> {
+    /// One for each part of a heterogeneous job, and always at least one.
+    pub components: Vec<Options<'a>>,
+    pub directives: Vec<Directive<'a>>,
+    pub flaws: Vec<Flaw<'a>>,
+    /// In the order written. What options refuse in combination is not among these.
+    pub refusals: Vec<Refusal<'a>>,
+    pub first_command: Option<Text<'a>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Refusal<'a> {
+    pub cause: RefusalCause<'a>,
+    pub span: Span,
+    pub releases: Releases,
+}
+
+#[derive(Debug, Clone)]
+pub enum RefusalCause<'a> {
+    /// A word that is neither an option nor a value, and the option before it.
+    Stray(Arg<'a>, Option<Setting<'a>>),
+    Option(Mistake<'a>),
+    Value(Setting<'a>, Complaint),
+    Flaw(FlawKind),
+}
+
+static PBS: Grammar = Grammar::new(
+    &[
+        Flag::value(&[
+            "a", "A", "c", "C", "e", "j", "J", "k", "l", "m", "M", "N", "o", "p", "q", "r", "S", "t", "u", "v", "W",
+        ]),
+        Flag::switch(&["h", "I", "V", "z"]),
+    ],
+    Dialect::Getopt,
+);
+static BSUB: Grammar = Grammar::new(
+    &[Flag::value(&["c", "cwd", "e", "J", "m", "M", "n", "o", "q", "W"]), Flag::switch(&["x"])],
+    Dialect::Getopt,
+);
+
+impl<'a> Header<'a> {
+    /// `submitted` are the options on sbatch's command line, which win over the script's.
+    pub fn read(arena: &'a Bump, input: &'a Input<'a>, releases: Releases, submitted: &[Arg<'a>]) -> Header<'a> {
+        let scan = directives::scan(arena, input, releases);
+        let mut lists = vec![Vec::new()];
+        for directive in &scan.directives {
+            if directive.separates {
+                lists.push(Vec::new());
+            }
+            lists.last_mut().into_iter().for_each(|list| list.extend(&directive.words));
+        }
+        let mut header = Header {
+            components: Vec::new(),
+            directives: scan.directives,
+            flaws: scan.flaws,
+            refusals: Vec::new(),
+            first_command: scan.first_command,
+        };
+        header.components = lists.iter().map(|words| header.parse(arena, words, releases)).collect();
+        let given = header.parse(arena, submitted, releases);
+        header.components[0].settings.extend(given.settings);
+        header.components[0].unread.extend(given.unread);
+        header.judge_flaws(arena, releases);
+        header.refusals.retain(|refusal| refusal.releases.overlaps(releases));
+        header.refusals.sort_by_key(|refusal| refusal.span);
+        header
+    }
+
+    /// The options of the first component, in which the script runs.
+    pub fn options(&self) -> &Options<'a> {
+        &self.components[0]
+    }
+
+    pub fn settings(&self) -> impl Iterator<Item = &Setting<'a>> {
+        self.components.iter().flat_map(|options| &options.settings)
+    }
+
+    pub fn is_heterogeneous(&self) -> bool {
+        self.components.len() > 1
+    }
+
+    /// Is an option that is absent here really not asked for? Not if the header was garbled or partly ignored.
+    pub fn is_whole(&self) -> bool {
+        let garbles =
+            |refusal: &Refusal| !matches!(refusal.cause, RefusalCause::Value(..) | RefusalCause::Stray(_, Some(_)));
+        let hides = |flaw: &Flaw| match flaw.kind {
+            FlawKind::NearMiss => !flaw.line.as_str().starts_with("# "),
+            FlawKind::OldMarker | FlawKind::CutAtHash => false,
+            _ => true,
+        };
+        !self.directives.is_empty()
+            && self.options().unread.is_empty()
+            && !self.refusals.iter().any(garbles)
+            && !self.flaws.iter().any(hides)
+    }
+
+    /// The directive that holds `span`.
+    pub fn directive_at(&self, span: Span) -> Option<&Directive<'a>> {
+        let after = self.directives.partition_point(|directive| directive.line.span().start <= span.start);
+        self.directives[..after].last().filter(|directive| directive.line.span().contains(span))
+    }
+
+    /// The releases that refuse something on this line.
+    pub fn refusing(&self, line: Span) -> Releases {
+        let first = self.refusals.partition_point(|refusal| refusal.span < line.before());
+        let on_line = self.refusals[first..].iter().take_while(|refusal| line.contains(refusal.span));
+        on_line.fold(Releases::NONE, |releases, refusal| releases.or(refusal.releases))
+    }
+
+    fn refuse(&mut self, cause: RefusalCause<'a>, span: Span, releases: Releases) {
+        self.refusals.push(Refusal { cause, span, releases });
+    }
+
+    fn parse(&mut self, arena: &'a Bump, words: &[Arg<'a>], releases: Releases) -> Options<'a> {
+        let (grammar, mut options) = (Tool::Sbatch.grammar(releases), Options::default());
+        loop {
+            if !options.terminated {
+                grammar.resume(arena, words, &mut options);
+            }
+            let Some(&word) = words.get(options.end) else { break };
+            let previous = options.settings.last().filter(|setting| setting.words.1 == options.end).copied();
+            let follows_mistake =
+                options.end > 0 && options.mistakes.last().is_some_and(|m| m.arg.word == words[options.end - 1].word);
+            if word.value.literal().is_none() {
+                options.unread.push(word);
+            } else if !follows_mistake {
+                // Only since 24.05 does a backslash keep a blank, and so make a word of it.
+                let holds = if word.text().trim().is_empty() { Releases::since(2405) } else { Releases::ALL };
+                self.refuse(RefusalCause::Stray(word, previous), word.word, holds);
+            }
+            options.end += 1;
+        }
+        for mistake in &options.mistakes {
+            self.refuse(RefusalCause::Option(mistake.clone()), mistake.arg.word, Releases::ALL);
+        }
+        for (index, setting) in options.settings.iter().enumerate() {
+            if let Some((trouble, releases)) = missing_in(setting, releases) {
+                let mistake = Mistake { trouble, typed: setting.typed, arg: setting.arg };
+                self.refuse(RefusalCause::Option(mistake), setting.arg.word, releases);
+            }
+            let is_last = || !options.settings[index + 1..].iter().any(|later| later.name() == setting.name());
+            let complaint = setting.value.and_then(|value| values::check(setting.name(), value.value.literal()?));
+            if let Some(complaint) = complaint.filter(|complaint| complaint.at_once || is_last()) {
+                let releases = complaint.releases;
+                self.refuse(RefusalCause::Value(*setting, complaint), setting.span(), releases);
+            }
+        }
+        options
+    }
+
+    fn judge_flaws(&mut self, arena: &'a Bump, releases: Releases) {
+        let ignored = self.options().has("ignore-pbs");
+        let lsf = self.flaws.iter().any(|flaw| flaw.line.as_str().starts_with("#BSUB"));
+        self.flaws.retain(|flaw| {
+            flaw.kind != FlawKind::Foreign || !ignored && flaw.line.as_str().starts_with("#BSUB") == lsf
+        });
+        for flaw in self.flaws.clone() {
+            let fatal = match flaw.kind {
+                FlawKind::Foreign => {
+                    let (grammar, marker) = if lsf { (&BSUB, 5) } else { (&PBS, 4) };
+                    let words = directives::read(arena, flaw.line, marker, releases, &mut Vec::new()).words;
+                    let options = grammar.parse(arena, &words);
+                    options.end < words.len() || options.mistakes.iter().any(|m| matches!(m.trouble, Trouble::Unknown))
+                }
+                kind => matches!(kind, FlawKind::UnclosedQuote | FlawKind::LeadingColon),
+            };
+            if fatal {
+                self.refuse(RefusalCause::Flaw(flaw.kind), flaw.at.span(), Releases::ALL);
+            }
+        }
+    }
+
+    /// Options given on sbatch's command line, or in a comment that stands for it.
+    pub fn submitted(arena: &'a Bump, text: Value<'a>) -> Vec<Arg<'a>> {
+        let input = Input::new(arena, text);
+        directives::read(arena, input.at(0..input.text.len()), 0, Releases::ALL, &mut Vec::new()).words
+    }
+}
+
+/// The releases that do not take an option as it is written, where others do.
+fn missing_in(setting: &Setting, releases: Releases) -> Option<(Trouble, Releases)> {
+    let everywhere = Tool::Sbatch.grammar(releases).selector;
+    if setting.flag.present & everywhere == everywhere {
+        return None;
+    }
+    let trouble = |release| match Tool::Sbatch.grammar(release).long(setting.name()) {
+        Lookup::Found(flag) if flag.name() != setting.name() => Some(Trouble::Unknown),
+        Lookup::Found(flag) => {
+            (flag.takes == Takes::Nothing && setting.value.is_some()).then_some(Trouble::UnwantedValue)
+        }
+        _ => Some(Trouble::Unknown),
+    };
+    releases.each().filter_map(|release| Some((trouble(release)?, release))).reduce(|a, b| (a.0, a.1.or(b.1)))
+}

@@ -1,0 +1,27 @@
+//! Compressed host lists such as `gpu[01-04,09],login1`.
+
+/// The items of a comma list, leaving alone the commas inside brackets.
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    let mut inside = false;
+    let separates = move |c: char| {
+        inside = c == '[' || inside && c != ']';
+        !inside && (c == ',' || c.is_whitespace())
+    };
+    list.split(separates).filter(|item| !item.is_empty())
+}
+
+/// How many hosts a list names, without spelling them out.
+pub fn count(list: &str) -> Option<u64> {
+    // A value with a slash names a file of hosts.
+    if list.contains('/') {
+        return None;
+    }
+    let range = |range: &str| {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        last.parse::<u64>().ok()?.checked_sub(first.parse().ok()?)?.checked_add(1)
+    };
+    let bracket =
+        |text: &str| text.split_once(']')?.0.split(',').try_fold(0u64, |sum, item| sum.checked_add(range(item)?));
+    let item = |item: &str| item.split('[').skip(1).try_fold(1u64, |product, text| product.checked_mul(bracket(text)?));
+    items(list).try_fold(0u64, |sum, text| sum.checked_add(item(text)?))
+}

@@ -1,0 +1,316 @@
+//! The arithmetic that turns options into nodes, tasks, CPUs and GPUs.
+
+use super::{hostlist, values};
+use crate::shell::options::{Options, Setting};
+use crate::shell::{Marks, Value};
+use crate::source::Span;
+
+/// A number, and the option that it comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Count {
+    pub n: u64,
+    pub span: Span,
+    /// False if it rests on a default or an assumption, and so supports a warning at most.
+    pub sure: bool,
+}
+
+impl Count {
+    pub const fn default_of(n: u64) -> Count {
+        Count { n, span: Span::NOWHERE, sure: false }
+    }
+
+    pub const fn fixed(n: u64) -> Count {
+        Count { n, span: Span::NOWHERE, sure: true }
+    }
+
+    /// Reads an option's value with `parse`.
+    pub fn read(setting: &Setting, parse: impl FnOnce(&str) -> Option<u64>) -> Option<Count> {
+        Count::of(setting.value(), setting.span(), parse)
+    }
+
+    pub fn of(value: Value, span: Span, parse: impl FnOnce(&str) -> Option<u64>) -> Option<Count> {
+        Some(Count { n: parse(value.known()?)?, span, sure: !value.has(Marks::ASSUMED) })
+    }
+
+    pub fn times(self, other: Count) -> Count {
+        self.with(other, self.n.saturating_mul(other.n))
+    }
+
+    /// The quotient, if it is exact.
+    pub fn per(self, other: Count) -> Option<Count> {
+        (other.n > 0 && self.n.is_multiple_of(other.n)).then(|| self.with(other, self.n / other.n))
+    }
+
+    pub fn unsure(self) -> Count {
+        Count { sure: false, ..self }
+    }
+
+    fn with(self, other: Count, n: u64) -> Count {
+        Count { n, span: self.span.or(other.span), sure: self.sure && other.sure }
+    }
+}
+
+/// What one option asks for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Asked {
+    #[default]
+    No,
+    Unknown,
+    Yes(Count),
+}
+
+impl Asked {
+    pub fn count(self) -> Option<Count> {
+        if let Asked::Yes(count) = self { Some(count) } else { None }
+    }
+
+    pub fn is_given(self) -> bool {
+        self != Asked::No
+    }
+
+    pub fn or(self, other: Asked) -> Asked {
+        if self.is_given() { self } else { other }
+    }
+}
+
+/// The counts that a set of sbatch or srun options asks for.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Request {
+    pub nodes: Asked,
+    pub hosts: Asked,
+    pub tasks: Asked,
+    pub tasks_per_node: Asked,
+    pub tasks_per_gpu: Asked,
+    pub cpus_per_task: Asked,
+    pub cpus_per_gpu: Asked,
+    pub gpus: Asked,
+    pub gres_gpus: Asked,
+    pub gpus_per_node: Asked,
+    pub gpus_per_task: Asked,
+    /// Counts by socket or core, which depend on the hardware.
+    pub by_hardware: bool,
+    pub exclusive: bool,
+    /// There may be options beyond those seen, so no default can be relied on.
+    pub partial: bool,
+}
+
+impl Request {
+    pub fn new(options: &Options, partial: bool) -> Request {
+        let mut request = Request { partial, ..Request::default() };
+        for setting in &options.settings {
+            let asked = |parse: fn(&str) -> Option<u64>| Count::read(setting, parse).map_or(Asked::Unknown, Asked::Yes);
+            let whole = || asked(|text| values::integer(text).filter(|&n| n > 0));
+            let nonzero =
+                |asked: Asked| if asked.count().is_some_and(|count| count.n == 0) { Asked::No } else { asked };
+            let gpus = || nonzero(asked(|text| Some(values::gpus(text)?.count)));
+            match setting.name() {
+                "nodes" => {
+                    request.nodes =
+                        asked(|text| values::node_range(text).filter(|r| r.0 == r.1 && r.0 > 0).map(|r| r.0))
+                }
+                "nodelist" => request.hosts = asked(hostlist::count),
+                "nodefile" => request.hosts = Asked::Unknown,
+                "ntasks" => request.tasks = whole(),
+                "ntasks-per-node" => request.tasks_per_node = whole(),
+                "ntasks-per-gpu" => request.tasks_per_gpu = whole(),
+                "cpus-per-task" => request.cpus_per_task = whole(),
+                "cpus-per-gpu" => request.cpus_per_gpu = whole(),
+                "gpus" => request.gpus = gpus(),
+                "gpus-per-node" => request.gpus_per_node = gpus(),
+                "gpus-per-task" => request.gpus_per_task = gpus(),
+                "gres" => {
+                    let invalid =
+                        setting.known().is_some_and(|text| values::check("gres", text).is_some_and(|c| !c.certain));
+                    request.gres_gpus = if invalid {
+                        Asked::Unknown
+                    } else {
+                        nonzero(asked(|text| Some(values::gres_gpus(text)?.count)))
+                    };
+                }
+                "tres-per-task" => {
+                    if setting.value().text.contains("gpu") {
+                        request.gpus_per_task = asked(|text| Some(values::gres_gpus(text)?.count));
+                    }
+                    if setting.value().text.contains("cpu") {
+                        request.cpus_per_task = asked(|text| {
+                            values::integer(text.split(',').find_map(|item| item.strip_prefix("cpu"))?.get(1..)?)
+                        });
+                    }
+                }
+                "gpus-per-socket" => request.gpus_per_node = request.gpus_per_node.or(Asked::Unknown),
+                "ntasks-per-socket" | "ntasks-per-core" => request.by_hardware = true,
+                "exclusive" => request.exclusive = setting.value().text.is_empty(),
+                _ => {}
+            }
+        }
+        request
+    }
+
+    /// `--gres` wins over `--gpus-per-node` where both are given.
+    pub fn node_gpus(&self) -> Asked {
+        self.gres_gpus.or(self.gpus_per_node)
+    }
+
+    pub fn asks_for_gpus(&self) -> bool {
+        self.gpus.or(self.node_gpus()).or(self.gpus_per_task).or(self.tasks_per_gpu).is_given()
+    }
+
+    /// Does something other than the node count fix the number of tasks?
+    pub fn counts_tasks(&self) -> bool {
+        self.tasks.or(self.tasks_per_node).or(self.tasks_per_gpu).is_given()
+            || self.gpus_per_task.is_given() && self.gpus.is_given()
+    }
+
+    fn default_of(&self, count: Count) -> Option<Count> {
+        (!self.partial).then_some(count.unsure())
+    }
+
+    fn node_count(&self) -> Option<Count> {
+        use Asked::{No, Yes};
+        match (self.nodes, self.tasks, self.tasks_per_node, self.gpus, self.node_gpus()) {
+            (Yes(nodes), Yes(tasks), ..) if tasks.n < nodes.n && !self.tasks_per_gpu.is_given() => Some(tasks),
+            (nodes @ (Yes(_) | Asked::Unknown), ..) => nodes.count(),
+            (No, Yes(tasks), Yes(each), ..) => Some(tasks.with(each, tasks.n.div_ceil(each.n))),
+            (No, _, _, Yes(gpus), Yes(each)) => gpus.per(each),
+            (No, Yes(tasks), ..) if tasks.n == 1 => self.default_of(tasks),
+            (No, No, ..) if self.hosts.is_given() => self.default_of(self.hosts.count()?),
+            (No, No, ..) => self.default_of(Count::default_of(1)),
+            _ => None,
+        }
+    }
+
+    /// What the job gets.
+    pub fn allocation(&self) -> Layout {
+        use Asked::{No, Yes};
+        let nodes = self.node_count();
+        let asked_gpus = self.gpus.count().or_else(|| Some(self.node_gpus().count()?.times(nodes?)));
+        let tasks = match (self.tasks_per_gpu, self.tasks, self.tasks_per_node, self.gpus_per_task) {
+            (Yes(each), ..) if self.gpus.or(self.node_gpus()).is_given() => asked_gpus.map(|gpus| each.times(gpus)),
+            (_, No, No, Yes(each)) if self.gpus.is_given() => asked_gpus.and_then(|gpus| gpus.per(each)),
+            (No, No, No, _) => nodes
+                .filter(|_| !self.by_hardware)
+                .and_then(|nodes| self.default_of(Count { span: Span::NOWHERE, ..nodes })),
+            (_, No, each, _) => each.count().zip(nodes).map(|(each, nodes)| each.times(nodes)),
+            (_, tasks, ..) => tasks.count(),
+        };
+        let gpus = match (self.gpus.or(self.node_gpus()), self.gpus_per_task, self.tasks_per_gpu) {
+            (No, Yes(each), _) => tasks.map(|tasks| each.times(tasks)),
+            (No, No, Yes(each)) => tasks.and_then(|tasks| tasks.per(each)),
+            _ => asked_gpus,
+        };
+        let pinned = self.gpus_per_task.or(self.tasks_per_gpu).is_given() && self.node_gpus().is_given();
+        let mut layout = Layout::spread(nodes, tasks, self.tasks_per_node.count(), pinned);
+        layout.gpus = gpus;
+        layout.gpus_per_node = match (self.node_gpus(), self.gpus_per_task.count().zip(layout.tasks_per_node)) {
+            (No, Some((each, tasks))) => Some(each.times(tasks)),
+            (No, None) => gpus.zip(nodes).and_then(|(gpus, nodes)| share(gpus, nodes)),
+            (each, _) => each.count(),
+        };
+        layout.gpus_per_task =
+            self.gpus_per_task.count().or(self.tasks_per_gpu.count().map(|each| Count { n: 1, ..each }));
+        layout.cpus_per_task = self.cpus_per_task.count();
+        let cpus = |tasks: Option<Count>, gpus: Option<Count>| match (self.cpus_per_task, self.cpus_per_gpu) {
+            (No, No) => self.default_of(tasks?),
+            (No, each) => Some(each.count()?.times(gpus?)),
+            (each, _) => Some(each.count()?.times(tasks?)),
+        };
+        (layout.cpus, layout.cpus_per_node) = (cpus(tasks, gpus), cpus(layout.tasks_per_node, layout.gpus_per_node));
+        layout
+    }
+
+    /// What a step with these options gets inside a job that asked for `job` and holds `held`.
+    pub fn step(&self, job: &Request, held: &Layout) -> Layout {
+        use Asked::{No, Yes};
+        let nodes = match (self.nodes, self.tasks) {
+            (Yes(nodes), Yes(tasks)) if tasks.n < nodes.n => Some(tasks),
+            (No, Yes(tasks)) if tasks.n == 1 => Some(tasks),
+            (No, _) if self.hosts.is_given() || self.partial => None,
+            (No, Yes(tasks)) => held.nodes.map(|nodes| if tasks.n < nodes.n { tasks } else { nodes }),
+            (No, _) => held.nodes,
+            (nodes, _) => nodes.count(),
+        };
+        let whole = nodes.zip(held.nodes).is_some_and(|(own, held)| own.n == held.n)
+            || !self.nodes.or(self.hosts).or(self.tasks).is_given();
+        let own = |each: Asked| each.count().zip(nodes).map(|(each, nodes)| each.times(nodes));
+        let tasks = match (self.tasks, self.tasks_per_node) {
+            (No, _) if self.partial || self.by_hardware || self.tasks_per_gpu.is_given() => None,
+            (No, No) if whole => held.tasks,
+            (No, No) if job.counts_tasks() => own(job.tasks_per_node).map(Count::unsure),
+            (No, No) => nodes.and_then(|nodes| job.default_of(nodes)),
+            // srun inherits the job's total, and prefers it to its own count for each node.
+            (No, each) if job.counts_tasks() && whole => {
+                held.tasks.filter(|held| !self.nodes.is_given() || own(each).is_some_and(|own| own.n == held.n))
+            }
+            (No, each) => own(each),
+            (tasks, _) => tasks.count(),
+        };
+        let mut layout = Layout::spread(nodes, tasks, self.tasks_per_node.or(job.tasks_per_node).count(), false);
+        if whole && tasks == held.tasks {
+            layout.tasks_per_node = held.tasks_per_node;
+        }
+        layout.cpus_per_task = self.cpus_per_task.or(job.cpus_per_task).count();
+        layout.gpus_per_task =
+            if self.gpus_per_task.is_given() { self.gpus_per_task.count() } else { held.gpus_per_task };
+        layout.gpus_per_node = match (self.node_gpus(), self.gpus, layout.gpus_per_task) {
+            (No, No, Some(each)) => layout.tasks_per_node.map(|tasks| each.times(tasks)),
+            (No, No, None) => held.gpus_per_node,
+            (No, gpus, _) => gpus.count().zip(nodes).and_then(|(gpus, nodes)| share(gpus, nodes)),
+            (each, ..) => each.count(),
+        };
+        layout.gpus = layout.gpus_per_node.zip(nodes).map(|(each, nodes)| each.times(nodes));
+        layout.cpus_per_node = layout
+            .cpus_per_task
+            .zip(layout.tasks_per_node)
+            .map(|(each, tasks)| each.times(tasks))
+            .or(held.cpus_per_node);
+        layout
+    }
+}
+
+/// A total divided among nodes. Slurm need not spread it evenly.
+fn share(total: Count, nodes: Count) -> Option<Count> {
+    total.per(nodes).map(|each| if nodes.n == 1 || each.n == 1 { each } else { each.unsure() })
+}
+
+/// What a job or a step holds. `None` is unknown, or for GPUs none.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Layout {
+    pub nodes: Option<Count>,
+    pub tasks: Option<Count>,
+    pub tasks_per_node: Option<Count>,
+    pub gpus: Option<Count>,
+    pub gpus_per_node: Option<Count>,
+    /// Set if each task sees only its own GPUs.
+    pub gpus_per_task: Option<Count>,
+    pub cpus: Option<Count>,
+    pub cpus_per_node: Option<Count>,
+    pub cpus_per_task: Option<Count>,
+}
+
+impl Layout {
+    /// `most` is the limit for each node; `pinned` says that the GPU options force an even spread.
+    pub fn spread(nodes: Option<Count>, tasks: Option<Count>, most: Option<Count>, pinned: bool) -> Layout {
+        let tasks_per_node = match tasks.zip(nodes) {
+            Some((tasks, nodes)) if most.is_some_and(|most| most.n.saturating_mul(nodes.n) == tasks.n) => most,
+            Some((tasks, nodes)) if pinned => tasks.per(nodes),
+            Some((tasks, nodes)) => share(tasks, nodes),
+            None => most.filter(|_| tasks.is_none()),
+        };
+        Layout { nodes, tasks, tasks_per_node, ..Layout::default() }
+    }
+
+    /// What the batch shell itself has: one process on the first node.
+    pub fn first_node(&self) -> Layout {
+        let one = Some(Count::fixed(1));
+        Layout { nodes: one, tasks: one, tasks_per_node: one, gpus: self.gpus_per_node, gpus_per_task: None, ..*self }
+    }
+
+    /// How many GPUs one task sees.
+    pub fn visible_gpus(&self) -> Option<Count> {
+        self.gpus_per_task.or(self.gpus_per_node)
+    }
+
+    pub fn spans_nodes(&self) -> Option<Count> {
+        self.nodes.filter(|nodes| nodes.n > 1)
+    }
+}

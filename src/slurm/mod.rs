@@ -1,0 +1,17 @@
+//! What sbatch and srun do: directives, options, values, allocation arithmetic and variables.
+
+pub mod cluster;
+mod directives;
+mod header;
+pub mod hostlist;
+mod layout;
+mod options;
+mod release;
+pub mod values;
+pub mod variables;
+
+pub use directives::{Directive, Flaw, FlawKind, is_near_miss};
+pub use header::{Header, Refusal, RefusalCause};
+pub use layout::{Asked, Count, Layout, Request};
+pub use options::Tool;
+pub use release::Releases;
