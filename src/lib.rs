@@ -1,7 +1,7 @@
 //! A linter and converter for Slurm batch scripts. Each module imports only from those listed after it.
 //!
 //! `cli` and `lsp`, `config`, `report`, `document`, `convert`, `lint`, `job`, `slurm`, `shell`, then
-//! `edit`, `secrets` and `source`.
+//! `edit`, `secrets`, `yaml` and `source`.
 
 pub mod cli;
 pub mod config;
@@ -10,8 +10,10 @@ pub mod document;
 pub mod edit;
 pub mod job;
 pub mod lint;
+pub mod lsp;
 pub mod report;
 pub mod secrets;
 pub mod shell;
 pub mod slurm;
 pub mod source;
+pub mod yaml;

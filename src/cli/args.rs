@@ -28,6 +28,12 @@ pub enum Command {
     Convert(Convert),
     /// Show a rule's page, or list the rules
     Explain { rule: Option<String> },
+    /// Run the language server on standard input and output
+    Server,
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, in roff
+    Man,
 }
 
 /// The options of every command that reads a script.

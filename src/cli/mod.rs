@@ -5,6 +5,7 @@ mod check;
 mod convert;
 mod explain;
 mod files;
+mod manual;
 mod plan;
 mod walk;
 
@@ -61,6 +62,9 @@ pub fn main() -> ExitCode {
         Command::Plan(args) => plan::run(&args),
         Command::Convert(args) => convert::run(&args),
         Command::Explain { rule } => explain::run(rule.as_deref()),
+        Command::Server => crate::lsp::serve().map(|()| Exit::Clean).map_err(Failure::Message),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man => manual::page(),
     };
     ExitCode::from(match result {
         Ok(exit) => exit,

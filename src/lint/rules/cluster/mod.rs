@@ -1,0 +1,4 @@
+//! The job against a cluster profile.
+
+crate::lint::registry::group! { "cluster":
+}

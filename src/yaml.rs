@@ -1,0 +1,1 @@
+//! Reading YAML that users wrote.

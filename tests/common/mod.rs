@@ -1,0 +1,81 @@
+//! Runs the real binary in a scratch folder.
+#![allow(dead_code, reason = "each test program uses its own share of this")]
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_sbatchlint");
+
+pub fn project_file(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn fixture(name: &str) -> String {
+    std::fs::read_to_string(project_file("fixtures").join(name)).unwrap()
+}
+
+/// Compares a committed file with what generates it. `UPDATE=1 cargo test` rewrites it instead.
+pub fn assert_generated(path: &str, text: &str) {
+    if std::env::var_os("UPDATE").is_some() {
+        std::fs::write(project_file(path), text).unwrap();
+    }
+    assert_eq!(std::fs::read_to_string(project_file(path)).unwrap(), text, "{path} is stale; run `UPDATE=1 cargo test`");
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+}
+
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn with(files: &[(&str, &str)]) -> Folder {
+        let folder = Folder(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn run(&self, args: &[&str]) -> Ran {
+        self.run_with_input(args, "")
+    }
+
+    pub fn run_with_input(&self, args: &[&str], input: &str) -> Ran {
+        let mut command = Command::new(BINARY);
+        command.args(args).current_dir(self.0.path()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        // A command that fails early has closed its end already.
+        let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Ran { code: output.status.code().expect("ended by a signal"), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    /// The rule of each finding, in order.
+    pub fn rules(&self, args: &[&str]) -> Vec<String> {
+        let found = self.run(&[&["check", "--format", "json"], args].concat()).json();
+        found.as_array().unwrap().iter().map(|finding| finding["rule"].as_str().unwrap().into()).collect()
+    }
+}
