@@ -1,7 +1,7 @@
 //! A linter and converter for Slurm batch scripts. Each module imports only from those listed after it.
 //!
 //! `cli` and `lsp`, `config`, `report`, `document`, `convert`, `lint`, `job`, `slurm`, `shell`, then
-//! `edit`, `secrets`, `yaml` and `source`.
+//! `edit`, `secrets`, `yaml`, `suggest` and `source`.
 
 pub mod cli;
 pub mod config;
@@ -16,4 +16,5 @@ pub mod secrets;
 pub mod shell;
 pub mod slurm;
 pub mod source;
+pub mod suggest;
 pub mod yaml;

@@ -1,24 +1,6 @@
 //! Small helpers for messages.
 
-/// The candidate that `typed` is most likely a slip for.
-pub fn nearest<'c>(typed: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
-    within(typed, 1 + typed.len().min(60) / 5, candidates)
-}
-
-/// The nearest candidate that is at most `most` edits away.
-pub fn within<'c>(typed: &str, most: usize, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
-    let near =
-        candidates.into_iter().filter(|candidate| typed.len() <= 80 && candidate.len().abs_diff(typed.len()) <= most);
-    near.map(|candidate| (strsim::osa_distance(typed, candidate), candidate))
-        .filter(|pair| pair.0 <= most)
-        .min()
-        .map(|pair| pair.1)
-}
-
-/// "; did you mean `x`?", or nothing.
-pub fn did_you_mean<'c>(typed: &str, candidates: impl IntoIterator<Item = &'c str>) -> String {
-    nearest(typed, candidates).map_or(String::new(), |name| format!("; did you mean `{name}`?"))
-}
+pub use crate::suggest::{did_you_mean, nearest, within};
 
 /// "1 node", "2 nodes".
 pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {
