@@ -3,11 +3,13 @@
 use bumpalo::Bump;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
+use crate::convert::{self, spec};
 use crate::job::neighbours::Neighbours;
 use crate::job::{self, Job, Site, Subject};
 use crate::lint::{self, Checked, Selection};
 use crate::shell::{Input, Kind as PartKind, Part, Value};
 use crate::source::{Refusal, Span};
+use crate::yaml;
 
 /// Everything that options and configuration say about one file.
 #[derive(Debug, Clone, Default)]
@@ -22,6 +24,7 @@ pub enum Kind {
     Script,
     Template,
     Markdown,
+    Spec,
 }
 
 /// Why a document gives no result.
@@ -29,6 +32,21 @@ pub enum Kind {
 pub enum Error {
     #[error(transparent)]
     Refused(#[from] Refusal),
+    /// A spec that stands for no script.
+    #[error(transparent)]
+    Spec(#[from] yaml::Error),
+}
+
+impl From<convert::Error> for Error {
+    fn from(error: convert::Error) -> Error {
+        match error {
+            convert::Error::Refused(refusal) => Error::Refused(refusal),
+            convert::Error::Spec(error) => Error::Spec(error),
+            convert::Error::Declined(convert::Declined { line, reason, help }) => {
+                Error::Spec(yaml::Error { line, message: format!("the launcher cannot be changed: {reason}; {help}") })
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -57,6 +75,7 @@ pub fn is_candidate(name: &str) -> bool {
 impl<'a> Document<'a> {
     pub fn kind(&self) -> Kind {
         match extension(self.name) {
+            _ if spec::is_spec(self.name, self.text) => Kind::Spec,
             "md" | "markdown" => Kind::Markdown,
             "j2" | "tpl" | "template" => Kind::Template,
             _ if self.settings.is_template => Kind::Template,
@@ -76,12 +95,13 @@ impl<'a> Document<'a> {
         };
         match self.kind() {
             Kind::Markdown => named && (self.text.contains("#SBATCH") || calls_srun()),
+            Kind::Spec => named && spec::resembles(self.text),
             _ if !is_candidate(self.name) || is_program() && !self.text.starts_with("#SBATCH") => false,
             _ => job::is_job(self.name, self.text) || named && is_shell() && calls_srun(),
         }
     }
 
-    /// The document as one script.
+    /// The document's own text as one script.
     pub fn subject(&self, arena: &'a Bump) -> Subject<'a> {
         let whole = Subject::file(arena, self.name, self.text, &self.settings.site, self.neighbours);
         if self.kind() == Kind::Template {
@@ -91,19 +111,33 @@ impl<'a> Document<'a> {
         }
     }
 
+    /// The script that the document is or, for a spec, stands for. Its spans point into the document.
+    fn script(&self, arena: &'a Bump) -> Result<Subject<'a>, Error> {
+        let own = self.subject(arena);
+        Ok(match self.kind() {
+            Kind::Spec => Subject { script: spec::to_script(arena, own, None, None)?.input, ..own },
+            _ => own,
+        })
+    }
+
     pub fn analyse(&self, arena: &'a Bump) -> Result<Job<'a>, Error> {
-        Ok(Job::analyse(arena, self.subject(arena))?)
+        Ok(Job::analyse(arena, self.script(arena)?)?)
     }
 
     pub fn check(&self, arena: &'a Bump) -> Result<Checked<'a>, Error> {
-        let whole = self.subject(arena);
+        let whole = self.script(arena)?;
         let subjects = match self.kind() {
             Kind::Markdown => {
                 code_blocks(arena, self.text).map(|script| Subject { script, fragment: true, ..whole }).collect()
             }
             _ => vec![whole],
         };
-        Ok(lint::check(arena, whole, &subjects, &self.settings.selection)?)
+        let mut checked = lint::check(arena, whole, &subjects, &self.settings.selection)?;
+        if self.kind() == Kind::Spec {
+            // A fix is an edit to shell text, which the YAML around it would not survive.
+            checked.findings.iter_mut().for_each(|finding| finding.fix = None);
+        }
+        Ok(checked)
     }
 }
 

@@ -1,11 +1,15 @@
 //! `sbatchlint convert`.
 
+use std::path::Path;
+
 use bumpalo::Bump;
 
 use super::args::Convert;
 use super::{Exit, Failure, files, print, tell};
 use crate::config::Resolver;
-use crate::convert::{self, Error, Request};
+use crate::convert::{self, Error, Request, Target};
+use crate::document::{Document, Kind};
+use crate::lint::{Severity, wording};
 use crate::report;
 use crate::secrets::Redactor;
 
@@ -18,6 +22,14 @@ pub fn run(args: &Convert) -> Result<Exit, Failure> {
     files::with_document(&args.path, &bytes, &settings, |document| {
         let (arena, name) = (Bump::new(), document.name);
         let redactor = Redactor::new([document.text]);
+        let changes_form = (document.kind() == Kind::Spec) != (args.to == Target::Yaml);
+        if changes_form && (args.in_place || args.output.as_ref().is_some_and(|output| is_same(output, &args.path))) {
+            let (from, to) = if args.to == Target::Yaml { ("script", "spec") } else { ("spec", "script") };
+            return Err(Failure::about(
+                name,
+                format!("this would replace the {from} with a {to}; give -o another file"),
+            ));
+        }
         let converted = match convert::convert(
             &arena,
             document.subject(&arena),
@@ -30,7 +42,7 @@ pub fn run(args: &Convert) -> Result<Exit, Failure> {
                 tell(redactor.mask(&format!("  help: {}", declined.help)));
                 return Ok(Exit::Found);
             }
-            Err(error) => return Err(Failure::about(name, error)),
+            Err(error) => return Err(Failure::about(name, redactor.mask(&error.to_string()))),
         };
         match &args.output {
             Some(output) => files::write(output, &converted.bytes, None)?,
@@ -40,6 +52,25 @@ pub fn run(args: &Convert) -> Result<Exit, Failure> {
             None => drop(print(&converted.bytes)?),
         }
         converted.summary.iter().for_each(|line| tell(redactor.mask(&format!("{name}: {line}"))));
+        if matches!(args.to, Target::Yaml | Target::Sbatch) {
+            faults(document).iter().for_each(|line| tell(format_args!("{name}: {line}")));
+        }
         Ok(Exit::Clean)
     })
+}
+
+/// Do both paths lead to one file, through any kind of link?
+fn is_same(a: &Path, b: &Path) -> bool {
+    !files::is_stdin(b) && b.is_file() && a.is_file() && same_file::is_same_file(a, b).unwrap_or(false)
+}
+
+/// What to say of the errors that the job has in either form.
+fn faults(document: Document) -> Option<String> {
+    let findings = document.check(&Bump::new()).ok()?.findings;
+    let errors: Vec<_> = findings.iter().filter(|finding| finding.severity == Severity::Error).collect();
+    let first = errors.first()?.rule.name;
+    Some(format!(
+        "the job has {}, starting with `{first}`; run `sbatchlint check`",
+        wording::plural(errors.len(), "error")
+    ))
 }

@@ -1,11 +1,13 @@
 //! Conversions. The result is the same job, or the conversion is declined with a reason.
 
 pub mod relaunch;
+pub mod spec;
 
 use bumpalo::Bump;
 
 use crate::job::Subject;
 use crate::source::Refusal;
+use crate::yaml;
 pub use relaunch::{Reads, Style};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -17,6 +19,23 @@ pub enum Target {
     Deepspeed,
     /// Open MPI
     Mpirun,
+    /// A YAML spec
+    Yaml,
+    /// The script that a spec stands for
+    Sbatch,
+}
+
+impl Target {
+    fn style(self) -> Option<Style> {
+        match self {
+            Target::Torchrun => Some(Style::Torchrun),
+            Target::Srun => Some(Style::Srun),
+            Target::Accelerate => Some(Style::Accelerate),
+            Target::Deepspeed => Some(Style::Deepspeed),
+            Target::Mpirun => Some(Style::Mpirun),
+            Target::Yaml | Target::Sbatch => None,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -45,16 +64,22 @@ pub enum Error {
     Declined(Declined),
     #[error(transparent)]
     Refused(#[from] Refusal),
+    /// The input is a spec with a mistake in it.
+    #[error(transparent)]
+    Spec(#[from] yaml::Error),
 }
 
 /// `bytes` are the file behind `subject`; those that the conversion does not touch are kept exactly.
 pub fn convert<'a>(arena: &'a Bump, subject: Subject<'a>, bytes: &[u8], request: Request) -> Result<Converted, Error> {
-    let style = match request.target {
-        Target::Torchrun => Style::Torchrun,
-        Target::Srun => Style::Srun,
-        Target::Accelerate => Style::Accelerate,
-        Target::Deepspeed => Style::Deepspeed,
-        Target::Mpirun => Style::Mpirun,
-    };
-    relaunch::relaunch(arena, subject, bytes, style, request.reads)
+    let is_spec = spec::is_spec(subject.name, subject.file);
+    match (request.target, request.target.style()) {
+        (Target::Yaml, _) if is_spec => spec::tidy(arena, subject.file),
+        (Target::Yaml, _) => spec::from_script(arena, subject, bytes),
+        (_, style) if is_spec => {
+            let script = spec::to_script(arena, subject, style, request.reads)?;
+            Ok(Converted { bytes: script.input.text.into(), summary: script.summary })
+        }
+        (_, Some(style)) => relaunch::relaunch(arena, subject, bytes, style, request.reads),
+        (_, None) => Ok(Converted { bytes: bytes.into(), summary: vec!["already a script; nothing changed".into()] }),
+    }
 }

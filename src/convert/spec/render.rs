@@ -1,0 +1,221 @@
+//! Renders a spec as a script, and refuses text that would reach beyond its own step or argument.
+
+use std::ops::Range;
+
+use bumpalo::Bump;
+
+use super::lift_steps::is_export;
+use super::model::{Launch, Spec, Step, Text};
+use super::sheet::{Checked, Sheet};
+use super::words;
+use crate::shell::syntax::ast::Word;
+use crate::shell::{Input, Value, is_name};
+
+/// A longer launch gets one item to a line.
+const WIDTH: usize = 100;
+const INDENT: &str = "    ";
+
+/// A script whose spans point into the spec, and the range of it that each launch became.
+pub struct Rendered<'a, 's> {
+    pub script: &'a Input<'a>,
+    pub launches: Vec<(Range<usize>, &'s Launch)>,
+}
+
+/// `text` is the file that `spec` was read from.
+pub fn render<'a, 's>(arena: &'a Bump, spec: &'s Spec, text: &'a str) -> Checked<Rendered<'a, 's>> {
+    let mut body = Body { sheet: Sheet::new(arena, text, spec.nodes()), launches: Vec::new() };
+    let mut bare = Vec::new();
+    bare_launches(&spec.steps, &mut bare);
+    body.sheet.header(spec, &bare)?;
+    if !spec.steps.is_empty() {
+        body.sheet.gap();
+    }
+    body.steps(&spec.steps, "")?;
+    let Body { mut sheet, launches } = body;
+    if !spec.closing.is_empty() {
+        sheet.gap();
+        sheet.comments("", &spec.closing);
+    }
+    Ok(Rendered { script: Input::new(arena, Value::new(arena, &sheet.parts)), launches })
+}
+
+fn bare_launches<'s>(steps: &'s [Step], found: &mut Vec<&'s Launch>) {
+    for step in steps {
+        found.extend(step.launch.as_deref().filter(|launch| launch.via.is_empty()));
+        bare_launches(step.steps.as_deref().unwrap_or(&[]), found);
+    }
+}
+
+struct Body<'a, 's> {
+    sheet: Sheet<'a>,
+    launches: Vec<(Range<usize>, &'s Launch)>,
+}
+
+impl<'a, 's> Body<'a, 's> {
+    fn steps(&mut self, steps: &'s [Step], indent: &str) -> Checked {
+        for (index, step) in steps.iter().enumerate() {
+            let follows_its_kind = index > 0 && step.modules.is_some() && steps[index - 1].modules.is_some();
+            if index > 0 && !follows_its_kind {
+                self.sheet.gap();
+            }
+            let Step { modules, export, shell, launch, variable, values, steps: inner, at } = step;
+            match (modules, export, shell, launch, (variable, values, inner)) {
+                (Some(names), None, None, None, (None, None, None)) => self.modules(names, indent)?,
+                (None, Some(items), None, None, (None, None, None)) => self.export(items, indent)?,
+                (None, None, Some(text), None, (None, None, None)) => {
+                    self.shell(text, indent, indent.is_empty() && index + 1 == steps.len())?;
+                }
+                (None, None, None, Some(launch), (None, None, None)) => self.launch(launch, indent)?,
+                (None, None, None, None, (Some(name), Some(values), Some(inner))) => {
+                    self.each(name, values, inner, indent)?;
+                }
+                _ => {
+                    let kinds = "`modules`, `export`, `shell`, `launch`, or `for` with `in` and `steps`";
+                    return self
+                        .sheet
+                        .error(*at, format!("a step is exactly one of {kinds}; start each with its own `-`"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// An item's text, which must be arguments of `command` and nothing else.
+    fn arguments(&self, command: &str, item: &Text) -> Checked<(String, &'a [Word<'a>])> {
+        let text = self.sheet.resolve(item)?;
+        match words::arguments(self.sheet.arena, command, &text) {
+            Some([]) => self.sheet.error(item.notes.at.start, "this is empty; an empty argument is written `'\"\"'`"),
+            Some(words) => Ok((text, words)),
+            None => self.sheet.error(
+                item.notes.at.start,
+                "this must be shell words only: close its quotes, and quote any `;`, `&`, `|`, `<`, `>`, `(`, `#` or line break",
+            ),
+        }
+    }
+
+    fn modules(&mut self, names: &[Text], indent: &str) -> Checked {
+        let Some((last, others)) = names.split_last() else { return Ok(()) };
+        self.sheet.comments(indent, others.iter().flat_map(|name| name.notes.comments()).chain(&last.notes.above));
+        self.sheet.command(indent, "module load", names[0].notes.key.clone());
+        for name in names {
+            let (text, _) = self.arguments(":", name)?;
+            self.sheet.glue(" ");
+            self.sheet.value(&text, &name.notes.at, "");
+        }
+        self.sheet.end_line(last);
+        Ok(())
+    }
+
+    fn export(&mut self, items: &[Text], indent: &str) -> Checked {
+        for item in items {
+            let (text, words) = self.arguments("export", item)?;
+            if !is_export(words) {
+                return self
+                    .sheet
+                    .error(item.notes.at.start, "write `NAME=value`, with quotes around a value that has blanks");
+            }
+            self.sheet.comments(indent, &item.notes.above);
+            self.sheet.command(indent, "export ", item.notes.key.clone());
+            self.sheet.value(&text, &item.notes.at, "");
+            self.sheet.end_line(item);
+        }
+        Ok(())
+    }
+
+    /// The script's last step can swallow nothing, so it may be anything: broken bash, or another language.
+    fn shell(&mut self, item: &Text, indent: &str, is_last: bool) -> Checked {
+        let text = self.sheet.resolve(item)?;
+        let is_rigid = match (!is_last).then(|| words::commands(self.sheet.arena, &text)) {
+            Some(Err(why)) => {
+                return self.sheet.error(item.notes.at.start, format!("a `shell` step must be whole commands: {why}"));
+            }
+            Some(Ok(block)) => !indent.is_empty() && words::is_rigid(block),
+            None => true,
+        };
+        self.sheet.comments(indent, item.notes.comments());
+        self.sheet.put(indent, item.notes.at.start..item.notes.at.start);
+        self.sheet.value(&text, &item.notes.at, if is_rigid { "" } else { indent });
+        self.sheet.glue(if text.ends_with('\\') { "\n\n" } else { "\n" });
+        Ok(())
+    }
+
+    fn each(&mut self, name: &Text, values: &Text, steps: &'s [Step], indent: &str) -> Checked {
+        if !is_name(&name.value) {
+            return self.sheet.error(name.notes.at.start, format!("`{}` cannot be the name of a variable", name.value));
+        }
+        if steps.is_empty() {
+            return self.sheet.error(name.notes.at.start, "a loop needs at least one step");
+        }
+        let (text, _) = self.arguments(":", values)?;
+        self.sheet.comments(indent, name.notes.comments().chain(values.notes.comments()));
+        self.sheet.command(indent, "for ", name.notes.key.clone());
+        self.sheet.value(&name.value, &name.notes.at, "");
+        self.sheet.lead(" in ", values);
+        self.sheet.value(&text, &values.notes.at, "");
+        self.sheet.glue("; do\n");
+        self.steps(steps, &format!("{indent}{INDENT}"))?;
+        self.sheet.glue(&format!("{indent}done\n"));
+        Ok(())
+    }
+
+    fn launch(&mut self, launch: &'s Launch, indent: &str) -> Checked {
+        if let Some(count) = launch.workers_per_node.as_ref().filter(|_| !launch.via.is_empty()) {
+            return self
+                .sheet
+                .error(count.notes.at.start, "`via` already sets the workers; remove it or `workers_per_node`");
+        }
+        let mut items = Vec::new();
+        for item in launch.words() {
+            items.push((self.arguments(":", item)?.0, item));
+        }
+        if let Some(tail) = &launch.tail {
+            let text = self.sheet.resolve(tail)?;
+            if !words::is_tail(self.sheet.arena, &text) {
+                return self
+                    .sheet
+                    .error(tail.notes.at.start, "`tail` must be a redirection, a pipe, `&&`, `||` or `&`");
+            }
+            items.push((text, tail));
+        }
+        // A continued command has no room for comments, so all but the last go above it.
+        let last = items.last().map_or(&launch.program, |item| item.1);
+        let keys = [
+            launch.workers_per_node.as_ref().map(|key| &key.notes),
+            launch.program_reads.as_ref().map(|key| &key.notes),
+        ];
+        let notes = [&launch.launcher.notes].into_iter().chain(keys.into_iter().flatten());
+        let notes = notes.chain(items[..items.len() - 1].iter().map(|item| &item.1.notes));
+        self.sheet.comments(indent, notes.flat_map(|notes| notes.comments()).chain(&last.notes.above));
+
+        let start = self.sheet.length;
+        match launch.via.first() {
+            Some(first) => self.sheet.command(indent, "", first.notes.key.clone()),
+            None => {
+                let name = if lacks_interpreter(&launch.program.value) { "srun python " } else { "srun " };
+                self.sheet.command(indent, name, launch.launcher.notes.at.clone());
+            }
+        }
+        let is_long = indent.len() + items.iter().map(|item| item.0.len() + 1).sum::<usize>() > WIDTH;
+        let is_short_start =
+            items.iter().take(launch.via.len() + 1).map(|item| item.0.len() + 1).sum::<usize>() <= WIDTH;
+        for (index, (text, item)) in items.iter().enumerate() {
+            if index > 0 && is_long && (index > launch.via.len() || !is_short_start) {
+                self.sheet.glue(&format!(" \\\n{indent}{INDENT}"));
+            } else if index > 0 {
+                self.sheet.glue(" ");
+            }
+            self.sheet.value(text, &item.notes.at, "");
+        }
+        self.launches.push((start..self.sheet.length, launch));
+        self.sheet.end_line(last);
+        Ok(())
+    }
+}
+
+/// Is this a Python script or module on its own, as launchers take it?
+fn lacks_interpreter(program: &str) -> bool {
+    program
+        .split_whitespace()
+        .next()
+        .is_some_and(|word| word == "-m" || word.trim_end_matches(['"', '\'']).ends_with(".py"))
+}

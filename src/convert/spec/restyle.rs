@@ -1,0 +1,118 @@
+//! Gives a rendered spec the launcher that it names. All rewriting is `relaunch`'s; this keeps the way back to the spec.
+
+use bumpalo::Bump;
+use similar::{DiffTag, TextDiff};
+
+use super::lift_launch::{by_command, style};
+use super::model::{Launch, name};
+use super::render::Rendered;
+use super::sheet::part;
+use crate::convert::relaunch::relaunch;
+use crate::convert::{Declined, Error, Reads, Style};
+use crate::job::{Job, Subject, programs};
+use crate::shell::{Input, Value};
+use crate::source::{SourceFile, Span, lines};
+use crate::yaml;
+
+/// A script whose spans point into its spec.
+pub struct Script<'a> {
+    pub input: &'a Input<'a>,
+    pub summary: Vec<String>,
+}
+
+/// `wanted` and `reads` come from the command line, and win over the spec.
+pub fn restyle<'a>(
+    arena: &'a Bump,
+    spec: Subject<'a>,
+    rendered: Rendered<'a, '_>,
+    wanted: Option<Style>,
+    reads: Option<Reads>,
+) -> Result<Script<'a>, Error> {
+    let mut script = Script { input: rendered.script, summary: Vec::new() };
+    if rendered.launches.is_empty() && wanted.is_none() {
+        return Ok(script);
+    }
+    let file = SourceFile::new(spec.name, spec.file);
+    let job = Job::analyse(arena, Subject { script: rendered.script, ..spec })?;
+    let mut found: Vec<_> = by_command(&job).into_iter().collect();
+    found.sort_by_key(|entry| entry.0);
+
+    // A launch without `via` was rendered as plain srun, for a program that expects what its launcher gives.
+    let (mut changed, mut assumed, mut needs_ranks) = (None::<&Launch>, None, false);
+    for (range, launch) in &rendered.launches {
+        let own = found.get(found.partition_point(|entry| entry.0 <= range.start)).filter(|entry| entry.0 <= range.end);
+        let Some(own) = own.map(|entry| entry.1[0]) else { continue };
+        let named = launch.launcher.value.0;
+        if launch.via.is_empty() && (named != Style::Srun || programs::runs_python(own.program)) {
+            assumed = Some(Reads::Torch);
+            needs_ranks |= own.workers().is_some_and(|workers| workers.n > 1) && job.request.asks_for_gpus();
+        }
+        if wanted.is_none() && style(&job, own) != Some(named) {
+            let first = *changed.get_or_insert(launch);
+            if first.launcher.value.0 != named {
+                let message = format!(
+                    "a job's launches share its task counts, so they cannot be changed to both {} and {}",
+                    name(&first.launcher.value.0),
+                    name(&named)
+                );
+                return Err(yaml::Error { line: file.line_of(launch.launcher.notes.at.start), message }.into());
+            }
+        }
+    }
+    let mut stated =
+        rendered.launches.iter().map(|(_, launch)| launch.program_reads.as_ref().map(|reads| reads.value.0));
+    let stated = reads.or(stated.find_map(|reads| reads));
+    let (target, reads) = (wanted.or(changed.map(|launch| launch.launcher.value.0)), stated.or(assumed));
+    match target {
+        // Plain srun sets none of torch's variables. The way back from torchrun adds them.
+        None | Some(Style::Srun) if needs_ranks && reads == Some(Reads::Torch) => {
+            let through_torchrun = convert(arena, spec, &file, script.input, Style::Torchrun, reads)
+                .and_then(|there| convert(arena, spec, &file, there.input, Style::Srun, reads));
+            script.input = through_torchrun?.input;
+        }
+        Some(target) => script = convert(arena, spec, &file, script.input, target, reads)?,
+        None => {}
+    }
+    Ok(script)
+}
+
+fn convert<'a>(
+    arena: &'a Bump,
+    spec: Subject<'a>,
+    file: &SourceFile,
+    old: &'a Input<'a>,
+    style: Style,
+    reads: Option<Reads>,
+) -> Result<Script<'a>, Error> {
+    let old_lines: Vec<usize> = lines(old.text).map(|line| line.0).chain([old.text.len()]).collect();
+    let place = |index: usize| {
+        let start = old_lines[index.min(old_lines.len().saturating_sub(2))];
+        let line = old.text[start..].split('\n').next().unwrap_or("");
+        old.span(start + line.len() - line.trim_start().len()..start + line.len()).or(Span::new(0, 0..0))
+    };
+    let subject = Subject::file(arena, spec.name, old.text, spec.site, spec.neighbours);
+    let converted = relaunch(arena, subject, old.text.as_bytes(), style, reads).map_err(|error| match error {
+        Error::Declined(declined) => {
+            let line = file.line_of(place(declined.line.saturating_sub(1)).start as usize);
+            Error::Declined(Declined { line, ..declined })
+        }
+        other => other,
+    })?;
+
+    let new = &*arena.alloc_str(&String::from_utf8_lossy(&converted.bytes));
+    let (before, after): (Vec<_>, Vec<_>) =
+        (old.text.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
+    let mut parts = Vec::new();
+    let limit = std::time::Duration::from_millis(500);
+    for change in TextDiff::configure().timeout(limit).diff_slices(&before, &after).ops() {
+        let (tag, from, to) = change.as_tag_tuple();
+        if tag == DiffTag::Equal {
+            parts.extend(old.at(old_lines[from.start]..old_lines[from.end]).parts());
+            continue;
+        }
+        for (offset, line) in after[to].iter().enumerate() {
+            parts.push(part(line, place(from.start + offset.min(from.len().saturating_sub(1))), file));
+        }
+    }
+    Ok(Script { input: Input::new(arena, Value::new(arena, &parts)), summary: converted.summary })
+}

@@ -1,0 +1,227 @@
+//! The YAML spec, through the real binary.
+
+mod common;
+
+use common::{Folder, Ran, assert_generated, fixture};
+use serde_json::{Value, json};
+
+fn convert(name: &str, text: &str, to: &str) -> Ran {
+    Folder::with(&[(name, text)]).run(&["convert", name, "--to", to])
+}
+
+fn succeeded(ran: Ran) -> String {
+    assert_eq!(ran.code, 0, "{ran:?}");
+    ran.stdout
+}
+
+fn spec_of(script: &str) -> String {
+    succeeded(convert("job.sh", script, "yaml"))
+}
+
+fn script_of(spec: &str) -> String {
+    succeeded(convert("job.yaml", spec, "sbatch"))
+}
+
+fn plan(name: &str, text: &str) -> Value {
+    Folder::with(&[(name, text)]).run(&["plan", name, "--format", "json"]).json()
+}
+
+fn first_launch(plan: &Value) -> &Value {
+    plan["commands"].as_array().unwrap().iter().find(|command| !command["launch"].is_null()).unwrap()
+}
+
+fn line_of(text: &str, needle: &str) -> usize {
+    text.lines().position(|line| line.contains(needle)).unwrap() + 1
+}
+
+#[test]
+fn a_script_becomes_a_spec_and_comes_back() {
+    let spec = spec_of(&fixture("spec/sweep.sh"));
+    assert_generated("fixtures/spec/sweep.yaml", &spec);
+    let script = script_of(&spec);
+    assert_generated("fixtures/spec/sweep.rendered.sh", &script);
+    assert_eq!(spec_of(&script), spec);
+    assert_eq!(succeeded(convert("job.yaml", &spec, "yaml")), spec);
+    assert_eq!(script_of(&format!("\u{feff}{}", spec.replace('\n', "\r\n"))), script);
+}
+
+#[test]
+fn spelling_does_not_change_the_spec() {
+    let terse = "#!/bin/bash\n#SBATCH -p gpu -N2 -t 90 --mem=2048M\n#SBATCH -J a\nsrun ./solve -n 4;\n";
+    let full = "#!/bin/bash\n\n#SBATCH --job-name=\"a\"\n#SBATCH --nodes=2\n#SBATCH --time=1:30:00\n#SBATCH --mem 2G\n\
+                #SBATCH --part=gpu\n\n  srun   ./solve \\\n    -n 4\n\n";
+    assert_eq!(spec_of(terse), spec_of(full));
+}
+
+#[test]
+fn what_yaml_1_1_would_retype_is_quoted() {
+    let spec =
+        spec_of("#!/bin/bash\n#SBATCH -J no\n#SBATCH -t 12:00:00\nsrun ./solve 1_000 010 0x1F on 2030-01-02 ~ 1e3\n");
+    for value in ["no", "12:00:00", "1_000", "010", "0x1F", "on", "2030-01-02", "~", "1e3"] {
+        assert!(spec.contains(&format!(" '{value}'\n")), "{value} in {spec}");
+    }
+}
+
+#[test]
+fn awkward_scripts_survive() {
+    let kept = [
+        "#SBATCH --mail-user=<your address>",
+        "#SBATCH hetjob\n#SBATCH -N 4",
+        "#PBS -l walltime=1:00:00",
+        " #SBATCH --time=5",
+        "echo é # naïve\n\n#SBATCH --time=5",
+        "echo '\u{1b}[1m' # \u{7}",
+        "for x in a b; do\n    cat <<END\n  $x\nEND\ndone",
+        "shopt -s extglob\nexport A=1\nrm !(keep)\nexport B=2",
+        "export A=$(date # now\n)",
+        "if true; then",
+    ];
+    for text in kept {
+        let spec = spec_of(&format!("#!/bin/bash\n#SBATCH -N 2\n{text}\n"));
+        let script = script_of(&spec);
+        assert!(script.contains(text), "{text:?} in {script:?}");
+        assert_eq!(spec_of(&script), spec);
+    }
+    let python = "#!/usr/bin/env python3\n#SBATCH --nodes=1\n\nfor n in (1, 2):\n    print(n)\n";
+    assert_eq!(script_of(&spec_of(python)), python);
+}
+
+#[test]
+fn what_a_spec_cannot_hold_is_declined_at_its_line() {
+    let folder = Folder::with(&[("dos.sh", "#!/bin/bash\r\n#SBATCH -N 1\r\n")]);
+    folder.write("latin.sh", b"#!/bin/bash\n#SBATCH -N 1\necho caf\xe9\n");
+    for (name, complaint) in
+        [("dos.sh", "dos.sh:1: not converted: sbatch refuses DOS"), ("latin.sh", "latin.sh:3: not")]
+    {
+        let ran = folder.run(&["convert", name, "--to", "yaml", "-o", "job.yaml"]);
+        assert!(ran.code == 1 && ran.stderr.starts_with(complaint) && !folder.path("job.yaml").exists(), "{ran:?}");
+    }
+}
+
+#[test]
+fn the_node_count_is_stated_once() {
+    let grown = |script: &str| script_of(&spec_of(script).replace("  nodes: 2", "  nodes: 5"));
+    let script = grown(&fixture("spec/sweep.sh"));
+    assert!(script.contains("#SBATCH --ntasks=5\n") && script.contains("NNODES=5\n"), "{script}");
+    assert_eq!(first_launch(&plan("job.sh", &script))["launch"]["workers"], 20);
+
+    let header = "#!/bin/bash\n#SBATCH -N 2 -n 8 --gpus=a100:8\n";
+    let script =
+        grown(&format!("{header}export WORLD_SIZE=8\nsrun -N 1 -n 1 ./fetch\nsrun -N 2 -n 8 ./solve --depth 2\n"));
+    for text in
+        ["--gpus=a100:20\n", "WORLD_SIZE=20\n", "srun -N 1 -n 1 ./fetch\n", "srun -N 5 -n 20 ./solve --depth 2\n"]
+    {
+        assert!(script.contains(text), "{text} in {script}");
+    }
+}
+
+#[test]
+fn plan_gives_the_lines_of_the_spec() {
+    let spec = fixture("spec/sweep.yaml");
+    let plan = plan("job.yaml", &spec);
+    assert_eq!(plan["allocation"]["gpus"], 8);
+    assert_eq!(plan["commands"][0]["line"], line_of(&spec, "modules:"));
+    assert_eq!(first_launch(&plan)["line"], line_of(&spec, "- srun --label"));
+    assert_eq!(first_launch(&plan)["launch"]["program"].as_array().unwrap()[..3], ["train.py", "--batch_size", "64"]);
+}
+
+#[test]
+fn check_skips_other_yaml() {
+    let pipeline = "resources:\n  repositories: []\nsteps:\n  - script: make\n";
+    let ran = Folder::with(&[("ci.yaml", pipeline), ("bad.yml", "a: [")]).run(&["check", "ci.yaml", "bad.yml"]);
+    assert!(ran.code == 0 && ran.stderr.contains("skipped"), "{ran:?}");
+}
+
+#[test]
+fn a_broken_spec_gets_an_error_at_its_line() {
+    let launch =
+        |rest: &str| format!("steps:\n  - launch:\n      launcher: srun\n      program: ./solve\n      {rest}");
+    let cases = [
+        ("stepz:\n  - shell: date".into(), "line 4: unknown key `stepz`; did you mean `steps`?"),
+        ("  node: 2\nsteps: []".into(), "line 4: resources: unknown key `node`; did you mean `nodes`?"),
+        ("  tasks: many\nsteps: []".into(), "line 4: `tasks` takes a whole number of 1 or more, not `many`"),
+        ("  tasks: [1]\nsteps: []".into(), "line 4: resources.tasks: invalid type: sequence"),
+        ("  tasks: ${{ nodes + 1 }}\nsteps: []".into(), "line 4: a formula is"),
+        ("slurm: [nodes=3]\nsteps: []".into(), "line 4: `nodes` is already set on line 3"),
+        ("slurm: [comment, hold]\nsteps: []".into(), "line 4: `comment` needs a value"),
+        ("slurm: [--hold]\nsteps: []".into(), "line 4: write an option as `name` or `name=value`"),
+        ("name: \"a\\n#SBATCH -N 9\"\nsteps: []".into(), "line 4: this goes on one line of the header"),
+        ("verbatim: [date]\nsteps: []".into(), "line 4: a line of `verbatim` must start with"),
+        ("steps:\n  - shell: date\n    modules: [a]".into(), "line 5: a step is exactly one of"),
+        ("steps:\n  - shell: cat <<END\n  - shell: date".into(), "line 5: a `shell` step must be whole commands"),
+        ("steps:\n  - export: [A=two words]".into(), "line 5: write `NAME=value`"),
+        ("steps:\n  - modules: ['a; date']".into(), "line 5: this must be shell words only"),
+        ("steps:\n  - {for: 'x;', in: a, steps: []}".into(), "line 5: `x;` cannot be the name of a variable"),
+        (launch("args: ['a | date']"), "line 8: this must be shell words only"),
+        (launch("args: ['a #', b]"), "line 8: this must be shell words only"),
+        (launch("args: ['a \\', b]"), "line 8: this must be shell words only"),
+        (launch("args: [\"it's\", \"it's\"]"), "line 8: this must be shell words only"),
+        (launch("args: [\"a\\ndate\"]"), "line 8: this must be shell words only"),
+        (launch("tail: '; date'"), "line 8: `tail` must be"),
+        (launch("program_reads: torh"), "unknown value `torh`; did you mean `torch`?"),
+    ];
+    for (rest, complaint) in cases {
+        let folder = Folder::with(&[("job.yaml", &format!("version: 1\nresources:\n  nodes: 2\n{rest}\n"))]);
+        for command in [&["check", "job.yaml"][..], &["convert", "job.yaml", "--to", "sbatch"]] {
+            let ran = folder.run(command);
+            assert!(ran.code == 2 && ran.stdout.is_empty() && ran.stderr.contains(complaint), "{rest}: {ran:?}");
+        }
+    }
+    let ran = convert("job.yaml", "# From the future.\nversion: 2\nstages: []\n", "sbatch");
+    assert_eq!(ran.stderr, "sbatchlint: job.yaml: line 2: version: this sbatchlint reads version 1, not `2`\n");
+}
+
+#[test]
+fn text_stays_inside_its_directive() {
+    let spec = "version: 1\n#SBATCH --nodes=7\nname: 'a\" --nodes=8 #\\'\nresources: {nodes: 2}\n\
+                steps:\n  - shell: |\n      #SBATCH --nodes=9\n      date\n";
+    let script = script_of(spec);
+    assert!(script.contains("#SBATCH --job-name=\"a\\\" --nodes=8 #\\\\\"\n"), "{script}");
+    assert_eq!(plan("job.sh", &script)["allocation"]["nodes"], 2);
+}
+
+#[test]
+fn aliases_work_within_a_bound() {
+    let spec = "version: 1\nsteps:\n  - &greet {shell: date}\n  # Again.\n  - *greet\n";
+    assert_eq!(script_of(spec), "#!/bin/bash\n\ndate\n\n# Again.\ndate\n");
+    let level = |n| format!("  - &s{n} {{for: x, in: a, steps: [{}]}}\n", format!("*s{},", n - 1).repeat(9));
+    let bomb = format!("version: 1\nsteps:\n  - &s0 {{shell: date}}\n{}", (1..12).map(level).collect::<String>());
+    let ran = convert("job.yaml", &bomb, "sbatch");
+    assert!(ran.code == 2 && ran.stderr.contains("line 8: aliases expand"), "{ran:?}");
+}
+
+#[test]
+fn one_form_never_replaces_the_other() {
+    let (script, spec) = (fixture("spec/sweep.sh"), fixture("spec/sweep.yaml"));
+    let folder = Folder::with(&[("job.sh", &script), ("job.yaml", &spec)]);
+    std::fs::hard_link(folder.path("job.sh"), folder.path("link.sh")).unwrap();
+    for command in ["job.sh --to yaml --in-place", "job.sh --to yaml -o link.sh", "job.yaml --to srun -o ./job.yaml"] {
+        let ran = folder.run(&["convert"].into_iter().chain(command.split(' ')).collect::<Vec<_>>());
+        assert!(ran.code == 2 && ran.stderr.contains("this would replace the"), "{ran:?}");
+    }
+    assert_eq!((folder.read("job.sh"), folder.read("job.yaml")), (script, spec));
+}
+
+#[test]
+fn a_spec_comes_through_standard_input() {
+    let ran = Folder::with(&[]).run_with_input(&["convert", "-", "--to", "sbatch"], &fixture("spec/sweep.yaml"));
+    assert_eq!(succeeded(ran), fixture("spec/sweep.rendered.sh"));
+}
+
+#[test]
+fn the_schema_is_current_and_true() {
+    let schema = sbatchlint::convert::spec::schema();
+    assert_generated("schemas/spec.schema.json", &format!("{schema:#}\n"));
+    let validator = jsonschema::validator_for(&schema).unwrap();
+    for name in ["spec/sweep.yaml", "spec/scratch.yaml"] {
+        validator.validate(&serde_yaml::from_str(&fixture(name)).unwrap()).unwrap();
+    }
+    let wrong = [
+        json!({"version": 2, "steps": []}),
+        json!({"version": 1, "resources": {"node": 2}, "steps": []}),
+        json!({"version": 1, "steps": [{"shell": "date", "modules": ["a"]}]}),
+        json!({"version": 1, "steps": [{"for": "x"}]}),
+        json!({"version": 1, "steps": [{"launch": {"launcher": "ssh", "program": "a"}}]}),
+    ];
+    wrong.iter().for_each(|spec| assert!(!validator.is_valid(spec), "{spec}"));
+}
