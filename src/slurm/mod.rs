@@ -1,6 +1,7 @@
 //! What sbatch and srun do: directives, options, values, allocation arithmetic and variables.
 
 pub mod cluster;
+pub mod descriptions;
 mod directives;
 mod header;
 pub mod hostlist;
