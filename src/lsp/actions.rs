@@ -1,0 +1,130 @@
+//! Code actions: each fix, all fixes, a suppression, and each conversion.
+
+use bumpalo::Bump;
+use clap::ValueEnum;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::buffer::View;
+use super::diagnostics;
+use super::positions::{self, Range};
+use crate::convert::{self, Request, Style, Target};
+use crate::document::Document;
+use crate::edit::{self, Edit};
+use crate::job::Job;
+use crate::lint::{self, Checked};
+use crate::report::{self, printable};
+use crate::secrets::Redactor;
+
+const QUICK_FIX: &str = "quickfix";
+const FIX_ALL: &str = "source.fixAll.sbatchlint";
+const CONVERT: &str = "refactor.rewrite";
+pub const KINDS: [&str; 3] = [QUICK_FIX, FIX_ALL, CONVERT];
+
+/// The command that follows a conversion, and shows what the result needs.
+pub const SHOW_SUMMARY: &str = "sbatchlint.showSummary";
+
+/// No menu holds more, and each action costs a pass over the file.
+const MAX_FINDINGS: usize = 50;
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Context {
+    only: Option<Vec<String>>,
+    trigger_kind: Option<u8>,
+}
+
+impl Context {
+    fn wants(&self, kind: &str) -> bool {
+        let covers = |asked: &String| kind == asked || kind.starts_with(&format!("{asked}."));
+        self.only.as_ref().is_none_or(|only| only.iter().any(covers))
+    }
+
+    /// The cursor moved, and the editor wonders whether to show a light bulb.
+    fn is_unasked(&self) -> bool {
+        self.trigger_kind == Some(2) && self.only.is_none()
+    }
+}
+
+/// `shows_disabled`: the editor can show an action that is not possible, with the reason.
+pub fn at(view: View, range: Range, context: &Context, shows_disabled: bool) -> Vec<Value> {
+    let (job, mut actions) = (view.job(), Vec::new());
+    if let (true, Ok(checked)) = (context.wants(QUICK_FIX), view.check()) {
+        actions.extend(quick_fixes(&view, &checked, job.as_ref(), range));
+    }
+    if context.wants(FIX_ALL) {
+        actions.extend(fix_all(&view));
+    }
+    if let Some(job) = job.filter(|job| context.wants(CONVERT) && !job.launches.is_empty()) {
+        let mut launches = job.parallel_launches().map(|launch| job.in_script(job.call(launch.call).span()));
+        if !context.is_unasked() || launches.any(|span| Range::of(view.file, span.range()).shares_a_line(range)) {
+            actions.extend(conversions(&view, &job).filter(|action| shows_disabled || action["disabled"].is_null()));
+        }
+    }
+    actions
+}
+
+/// `None` if nothing would change. The new text is for the buffer and not for showing, so it keeps its secrets.
+fn action(view: &View, title: &str, kind: &str, new: &[u8]) -> Option<Value> {
+    let edits = positions::edits(view.file, new);
+    (!edits.is_empty()).then(|| json!({"title": title, "kind": kind, "edit": {"changes": {view.uri: edits}}}))
+}
+
+fn quick_fixes(view: &View, checked: &Checked, job: Option<&Job>, range: Range) -> Vec<Value> {
+    let shown = report::diagnostics(checked);
+    let here = checked.findings.iter().zip(&shown).filter(|(finding, _)| {
+        let labels = finding.labels.iter().map(|label| label.span).filter(|span| span.in_script());
+        labels.chain([finding.span]).any(|span| Range::of(view.file, span.range()).shares_a_line(range))
+    });
+    let (mut fixes, mut suppressions) = (Vec::new(), Vec::new());
+    for (finding, diagnostic) in here.take(MAX_FINDINGS) {
+        let offer = |title: String, edits: &[Edit], preferred: bool| {
+            let mut action = action(view, &title, QUICK_FIX, &edit::apply(view.file.text.as_bytes(), edits)?)?;
+            action["diagnostics"] = json!([diagnostics::show(view, checked, diagnostic)]);
+            action["isPreferred"] = preferred.into();
+            Some(action)
+        };
+        let rule = finding.rule.name;
+        fixes.extend(finding.fix.as_ref().and_then(|fix| {
+            let caution = if fix.safe { "" } else { " (changes the job)" };
+            let help = diagnostic.help.as_ref().map_or(String::new(), |help| format!(": {}", printable(help)));
+            offer(format!("Fix {rule}{caution}{help}"), &fix.edits, fix.safe)
+        }));
+        // A finding about a suppression cannot be suppressed.
+        let suppression =
+            job.filter(|_| finding.rule.group != "comments").map(|job| lint::suppression_for(job, finding));
+        suppressions.extend(suppression.and_then(|edit| offer(format!("Suppress {rule} here"), &[edit], false)));
+    }
+    fixes.append(&mut suppressions);
+    fixes
+}
+
+/// What `check --fix` does. Editors run this on saving, so it never changes the job.
+fn fix_all(view: &View) -> Option<Value> {
+    let findings = |bytes: &[u8]| {
+        let (text, arena) = (String::from_utf8_lossy(bytes), Bump::new());
+        let document = Document { text: &text, ..view.document };
+        View { document, arena: &arena, ..*view }.check().map(|checked| checked.findings)
+    };
+    let fixed = lint::fix::apply(view.file.text.as_bytes(), false, findings).ok()?;
+    action(view, "Apply all safe fixes", FIX_ALL, &fixed.bytes)
+}
+
+fn conversions(view: &View, job: &Job) -> impl Iterator<Item = Value> {
+    let redactor = Redactor::new(job.files.iter().map(|file| &*file.text));
+    let shown = move |text: &str| printable(&redactor.mask(text));
+    Style::value_variants().iter().filter_map(move |style| {
+        let name = style.to_possible_value()?;
+        let request = Request { target: Target::from_str(name.get_name(), false).ok()?, reads: None };
+        let (title, arena) = (format!("Convert to {}", name.get_name()), Bump::new());
+        match convert::convert(&arena, view.document.subject(&arena), view.file.text.as_bytes(), request) {
+            Ok(converted) => {
+                let mut action = action(view, &title, CONVERT, &converted.bytes)?;
+                let summary: Vec<_> = converted.summary.iter().map(|line| shown(line)).collect();
+                action["command"] = json!({"title": title, "command": SHOW_SUMMARY, "arguments": summary});
+                Some(action)
+            }
+            Err(why) => Some(json!({"title": title, "kind": CONVERT, "disabled": {"reason": shown(&why.to_string())}})),
+        }
+    })
+}

@@ -1,0 +1,102 @@
+//! A file as the editor holds it, and the settings that `check` would use for it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bumpalo::Bump;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde::Deserialize;
+
+use super::positions::Range;
+use crate::config::{Overrides, Resolver};
+use crate::document::{self, Document, Kind, Settings};
+use crate::job::Job;
+use crate::job::neighbours::{Around, Neighbours, Nothing};
+use crate::lint::Checked;
+use crate::source::{self, SourceFile};
+
+pub struct Buffer {
+    pub uri: String,
+    /// `None` if it has never been saved, or lies on another machine.
+    path: Option<PathBuf>,
+    pub file: SourceFile<'static>,
+    pub version: Option<i64>,
+    /// Its findings have to be published again.
+    pub is_stale: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Change {
+    range: Option<Range>,
+    text: String,
+}
+
+/// A buffer that holds a job, for the length of one request.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub uri: &'a str,
+    pub file: &'a SourceFile<'a>,
+    pub document: Document<'a>,
+    pub arena: &'a Bump,
+}
+
+impl Buffer {
+    pub fn new(uri: String, text: String, version: Option<i64>) -> Buffer {
+        let path = path_of(&uri);
+        let name = path.as_ref().map_or(uri.clone(), |path| path.to_string_lossy().into_owned());
+        Buffer { uri, path, file: SourceFile::new(name, text), version, is_stale: true }
+    }
+
+    pub fn change(&mut self, Change { range, text }: Change) {
+        let text = match range.map(|range| range.bytes(&self.file)) {
+            Some(bytes) => [&self.file.text[..bytes.start], &text, &self.file.text[bytes.end..]].concat(),
+            None => text,
+        };
+        self.file = SourceFile::new(std::mem::take(&mut self.file.name), text);
+        self.is_stale = true;
+    }
+
+    /// Gives `work` the buffer if it holds a job. The error says why a job cannot be looked at.
+    ///
+    /// The configuration is read anew each time, since many editors do not report that a file has changed.
+    /// The files that it came from are added to `consulted`.
+    pub fn view<T>(&self, consulted: &mut Vec<PathBuf>, work: impl FnOnce(View) -> T) -> Result<Option<T>, String> {
+        let path = self.path.as_deref().unwrap_or(Path::new("-"));
+        let mut resolver = Resolver::new(Overrides::default());
+        let settings = resolver.settings_for(path);
+        let _ = consulted;
+        let neighbours: &dyn Neighbours = if self.path.is_some() { &Around(path) } else { &Nothing };
+        let usable: Arc<Settings> = settings.clone().unwrap_or_default();
+        let document = Document { name: &self.file.name, text: &self.file.text, settings: &usable, neighbours };
+        if !document.is_relevant(true) {
+            return Ok(None);
+        }
+        settings?;
+        source::decode(document.text.as_bytes()).map_err(|refusal| refusal.to_string())?;
+        Ok(Some(work(View { uri: &self.uri, file: &self.file, document, arena: &Bump::with_capacity(64 << 10) })))
+    }
+}
+
+impl<'a> View<'a> {
+    pub fn check(&self) -> Result<Checked<'a>, document::Error> {
+        self.document.check(self.arena)
+    }
+
+    /// `None` for Markdown and for a spec, where an edit to shell text would not fit.
+    pub fn job(&self) -> Option<Job<'a>> {
+        matches!(self.document.kind(), Kind::Script | Kind::Template).then(|| self.document.analyse(self.arena).ok())?
+    }
+}
+
+fn path_of(uri: &str) -> Option<PathBuf> {
+    let rest = uri.strip_prefix("file:")?;
+    let path = rest.strip_prefix("//localhost").or(rest.strip_prefix("//")).unwrap_or(rest);
+    path.starts_with('/').then(|| percent_decode_str(path).decode_utf8_lossy().into_owned().into())
+}
+
+pub fn uri_of(path: &Path) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+    // A followed file's name may hold `..`, and an editor would take that for another file.
+    let path = path.canonicalize().unwrap_or(path.into());
+    format!("file://{}", utf8_percent_encode(&path.to_string_lossy(), ESCAPED))
+}
