@@ -46,11 +46,27 @@ pub struct SiteArgs {
     /// Options that are given on sbatch's command line, such as '-N 4'
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
     pub sbatch_args: Option<String>,
+    /// A cluster profile, as `sbatchlint cluster import` writes it
+    #[arg(long, value_name = "FILE")]
+    pub cluster: Option<PathBuf>,
+    /// The configuration [default: the nearest .sbatchlint.yaml above each file]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Read no configuration
+    #[arg(long, conflicts_with = "config")]
+    pub isolated: bool,
 }
 
 impl SiteArgs {
     pub fn overrides(&self) -> Overrides {
-        Overrides { slurm: self.slurm, sbatch_args: self.sbatch_args.clone(), ..Overrides::default() }
+        Overrides {
+            slurm: self.slurm,
+            sbatch_args: self.sbatch_args.clone(),
+            cluster: self.cluster.clone(),
+            config: self.config.clone(),
+            isolated: self.isolated,
+            ..Overrides::default()
+        }
     }
 }
 
@@ -80,6 +96,21 @@ pub struct Check {
     /// The least severity that gives exit status 1
     #[arg(long, value_name = "SEVERITY", value_enum, default_value = "warning")]
     pub fail_on: Severity,
+    /// Count the findings of each rule instead of showing them
+    #[arg(long, conflicts_with = "diff")]
+    pub statistics: bool,
+    /// Hide the findings that this file records
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Record the findings of the checked files in the baseline
+    #[arg(long, group = "baseline_action", conflicts_with_all = ["diff", "fix"])]
+    pub update_baseline: bool,
+    /// Remove from the baseline the findings that are gone, and add none
+    #[arg(long, group = "baseline_action", conflicts_with = "diff")]
+    pub prune_baseline: bool,
+    /// Show the findings that the configuration's baseline hides, too
+    #[arg(long, group = "baseline_action", conflicts_with = "baseline")]
+    pub no_baseline: bool,
     #[command(flatten)]
     pub site: SiteArgs,
 }

@@ -1,17 +1,17 @@
 //! `sbatchlint check`.
 
 use std::io::{self, BufWriter, IsTerminal};
-use std::sync::Arc;
 
 use bumpalo::Bump;
 
 use super::args::Check;
-use super::walk::{self, Entry};
-use super::{Exit, Failure, complain, files, tell};
-use crate::config::{Overrides, Resolver};
-use crate::document::Settings;
-use crate::lint::{self, Checked};
-use crate::report::{self, Printer, Summary};
+use super::baseline::Revision;
+use super::walk::{Entry, Walker};
+use super::{Exit, Failure, complain, files, print, tell};
+use crate::config::Overrides;
+use crate::config::baseline::{self, Marks, Slot};
+use crate::lint::{self, Checked, Finding, Selection};
+use crate::report::{self, Format, Printer, Summary};
 
 /// Files are taken this many at a time, which bounds memory and keeps the order stable.
 const BATCH: usize = 2048;
@@ -24,30 +24,58 @@ struct Outcome {
     rendered: Vec<String>,
     failures: Vec<Failure>,
     summary: Summary,
+    /// What the baseline is to hold for each file.
+    recorded: Vec<(Slot, Marks)>,
 }
 
 struct Run<'r> {
     args: &'r Check,
     colour: bool,
+    /// The rules that the command line leaves on. A baseline's entries for the others are none of this run's business.
+    asked: Selection,
+}
+
+fn misuse(args: &Check) -> Option<&'static str> {
+    let reads_stdin = args.paths.iter().any(|path| files::is_stdin(path));
+    let misuses = [
+        (args.fix && !args.diff && reads_stdin, "--fix cannot rewrite standard input; use --diff"),
+        (args.unsafe_fixes && !args.fix && !args.diff, "--unsafe-fixes needs --fix or --diff"),
+        ((args.update_baseline || args.prune_baseline) && reads_stdin, "a baseline cannot record standard input"),
+        (
+            args.statistics && !matches!(args.format, Format::Human | Format::Concise | Format::Json),
+            "--statistics is shown as text, or with --format json",
+        ),
+    ];
+    misuses.into_iter().find(|misuse| misuse.0).map(|misuse| misuse.1)
 }
 
 pub fn run(args: &Check) -> Result<Exit, Failure> {
-    if args.fix && !args.diff && args.paths.iter().any(|path| files::is_stdin(path)) {
-        return Err(Failure::Message("--fix cannot rewrite standard input; use --diff".into()));
+    if let Some(message) = misuse(args) {
+        return Err(Failure::Message(message.into()));
     }
-    if args.unsafe_fixes && !args.fix && !args.diff {
-        return Err(Failure::Message("--unsafe-fixes needs --fix or --diff".into()));
-    }
-    let overrides = Overrides { select: args.select.clone(), ignore: args.ignore.clone(), ..args.site.overrides() };
-    let mut resolver = Resolver::new(overrides);
-    let run = Run { args, colour: io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none() };
-    let mut printer = Printer::new(args.format, BufWriter::new(io::stdout().lock()))?;
-    let (mut entries, mut summary) = (walk::entries(&args.paths).peekable(), Summary::default());
+    let asked = Selection { select: args.select.clone(), ignore: args.ignore.clone(), severities: Vec::new() };
+    let walker = Walker::new(Overrides {
+        select: args.select.clone(),
+        ignore: args.ignore.clone(),
+        baseline: args.baseline.clone(),
+        creates_baseline: args.update_baseline,
+        ..args.site.overrides()
+    });
+    let run = Run { args, asked, colour: io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none() };
+    let mut revision =
+        (args.update_baseline || args.prune_baseline).then(|| Revision::new(&walker, &args.paths)).transpose()?;
+    let mut printer = Printer::new(args.format, BufWriter::new(io::stdout().lock()));
+    let (mut entries, mut summary) = (walker.entries(&args.paths).peekable(), Summary::default());
     while entries.peek().is_some() {
         let mut batch = Vec::new();
         for entry in entries.by_ref().take(BATCH) {
             match entry {
-                Ok(entry) => batch.push((resolver.settings_for(&entry.path).map_err(Failure::Message)?, entry)),
+                Ok(entry) if args.no_baseline => batch.push((entry, None)),
+                Ok(entry) => {
+                    let slot = walker.resolver().baseline_for(&entry.path).map_err(Failure::Settings)?;
+                    batch.push((entry, slot));
+                }
+                Err(failure @ Failure::Settings(_)) => return Err(failure),
                 Err(failure) => {
                     complain(&failure);
                     summary.failed += 1;
@@ -58,9 +86,17 @@ pub fn run(args: &Check) -> Result<Exit, Failure> {
             outcome.rendered.iter().try_for_each(|text| printer.print(text))?;
             outcome.failures.iter().for_each(complain);
             summary.absorb(outcome.summary);
+            if let Some(revision) = &mut revision {
+                revision.record(outcome.recorded);
+            }
         }
     }
-    printer.finish()?;
+    revision.map(Revision::write).transpose()?;
+    match args.format {
+        _ if !args.statistics => printer.finish()?,
+        Format::Json => drop(print(format!("{:#}\n", serde_json::json!(summary.statistics())))?),
+        _ => drop(print(summary.statistics().iter().map(|row| format!("{row}\n")).collect::<String>())?),
+    }
     let found = summary.has_any_from(args.fail_on) || args.diff && summary.fixed > 0;
     if args.diff {
         tell(format_args!("{} would be fixed.", lint::wording::plural(summary.fixed, "finding")));
@@ -76,7 +112,7 @@ pub fn run(args: &Check) -> Result<Exit, Failure> {
     })
 }
 
-type Work = (Arc<Settings>, Entry);
+type Work = (Entry, Option<Slot>);
 
 impl Run<'_> {
     fn in_parallel(&self, batch: &[Work]) -> Vec<Outcome> {
@@ -102,9 +138,9 @@ impl Run<'_> {
 
     fn in_turn(&self, batch: &[Work]) -> Outcome {
         let (mut arena, mut outcome) = (Bump::with_capacity(64 << 10), Outcome::default());
-        for (settings, entry) in batch {
+        for (entry, slot) in batch {
             arena.reset();
-            if let Err(failure) = self.file(&arena, entry, settings, &mut outcome) {
+            if let Err(failure) = self.file(&arena, entry, slot.as_ref(), &mut outcome) {
                 outcome.failures.push(failure);
                 outcome.summary.failed += 1;
             }
@@ -112,14 +148,14 @@ impl Run<'_> {
         outcome
     }
 
-    fn file(&self, arena: &Bump, entry: &Entry, settings: &Settings, outcome: &mut Outcome) -> Result<(), Failure> {
+    fn file(&self, arena: &Bump, entry: &Entry, slot: Option<&Slot>, outcome: &mut Outcome) -> Result<(), Failure> {
         let Some(mut bytes) = entry.read()? else {
             outcome.summary.skipped += 1;
             return Ok(());
         };
         if self.args.fix || self.args.diff {
             let findings = |bytes: &[u8]| {
-                checking(&Bump::new(), entry, bytes, settings, |checked| checked.findings)
+                checking(&Bump::new(), entry, entry.named, bytes, |checked| to_fix(checked, slot))
                     .map(Option::unwrap_or_default)
             };
             let fixed = lint::fix::apply(&bytes, self.args.unsafe_fixes, findings)?;
@@ -135,26 +171,64 @@ impl Run<'_> {
             }
             bytes = fixed.bytes;
         }
-        let checked = checking(arena, entry, &bytes, settings, |checked| {
-            outcome.rendered.extend(self.args.format.render(&checked, self.colour));
+        // A hook names its files, so the baseline must know the scripts that are checked only when they are named.
+        let named = entry.named || slot.is_some() && (self.args.update_baseline || self.args.prune_baseline);
+        let checked = checking(arena, entry, named, &bytes, |mut checked| {
+            if let Some(slot) = slot {
+                self.sift(&mut checked, slot, outcome);
+            }
+            if !self.args.statistics {
+                outcome.rendered.extend(self.args.format.render(&checked, self.colour));
+            }
             outcome.summary.count(&checked.findings);
             outcome.summary.untraced += checked.untraced;
         })?;
+        if let Some(slot) = slot.filter(|_| checked.is_none() && named) {
+            self.sift(&mut Checked { files: Vec::new(), findings: Vec::new(), untraced: 0 }, slot, outcome);
+        }
         *if checked.is_some() { &mut outcome.summary.checked } else { &mut outcome.summary.skipped } += 1;
         Ok(())
     }
+
+    /// Takes out the findings that the baseline holds, or is about to.
+    fn sift(&self, checked: &mut Checked, slot: &Slot, outcome: &mut Outcome) {
+        let (found, update) = (checked.findings.len(), self.args.update_baseline);
+        let mut marks = if update { baseline::marks(checked) } else { Marks::new() };
+        let sifted = slot.sift(checked);
+        let (unasked, gone): (Marks, Marks) =
+            sifted.unmatched.into_iter().partition(|mark| !mark.is_asked(&self.asked));
+        if update {
+            checked.findings.clear();
+        } else {
+            marks = sifted.matched;
+        }
+        outcome.summary.baselined += found - checked.findings.len();
+        if update || self.args.prune_baseline {
+            outcome.recorded.push((slot.clone(), [marks, unasked].concat()));
+        } else {
+            outcome.summary.stale += gone.len();
+        }
+    }
+}
+
+/// What the baseline hides is left as it is, though it still counts in judging whether a fix does harm.
+fn to_fix(mut checked: Checked, slot: Option<&Slot>) -> Vec<Finding> {
+    let mut hidden = slot.map(|slot| slot.sift(&mut checked).hidden).unwrap_or_default();
+    hidden.iter_mut().for_each(|finding| finding.fix = None);
+    checked.findings.append(&mut hidden);
+    checked.findings
 }
 
 /// `None` if the file is no job.
 fn checking<T>(
     arena: &Bump,
     entry: &Entry,
+    named: bool,
     bytes: &[u8],
-    settings: &Settings,
     then: impl FnOnce(Checked) -> T,
 ) -> Result<Option<T>, Failure> {
-    files::with_document(&entry.path, bytes, settings, |document| {
-        let checked = document.is_relevant(entry.named).then(|| document.check(arena)).transpose();
+    files::with_document(&entry.path, bytes, &entry.resolved.settings, |document| {
+        let checked = document.is_relevant(named).then(|| document.check(arena)).transpose();
         Ok(checked.map_err(|error| Failure::about(document.name, error))?.map(then))
     })
 }

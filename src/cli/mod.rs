@@ -1,6 +1,7 @@
 //! The command line: arguments, files and exit codes.
 
 mod args;
+mod baseline;
 mod check;
 mod convert;
 mod explain;
@@ -32,6 +33,9 @@ enum Failure {
     Output(#[from] io::Error),
     #[error("{0}")]
     Message(String),
+    /// The configuration, the profile or the baseline is bad, so no file can be judged.
+    #[error("{0}")]
+    Settings(String),
 }
 
 impl Failure {

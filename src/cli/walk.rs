@@ -1,8 +1,10 @@
 //! Finds the files that the arguments name.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Failure, files};
+use crate::config::{Overrides, Resolved, Resolver};
 use crate::document;
 use crate::job;
 
@@ -10,30 +12,63 @@ pub struct Entry {
     pub path: PathBuf,
     /// The user named this file, and not a folder above it.
     pub named: bool,
+    pub resolved: Resolved,
 }
 
-/// Each argument in turn, with a folder's files in the order of their names.
-pub fn entries(paths: &[PathBuf]) -> impl Iterator<Item = Result<Entry, Failure>> {
-    paths.iter().flat_map(|path| {
-        let is_folder = !files::is_stdin(path) && path.is_dir();
-        let walker = is_folder.then(|| {
-            // Only the repository's own ignore files count, so that every machine checks the same files.
-            let mut builder = ignore::WalkBuilder::new(path);
-            builder.hidden(false).git_global(false).git_exclude(false).ignore(false).require_git(false);
-            builder.filter_entry(|entry| entry.file_name() != ".git").sort_by_file_name(std::cmp::Ord::cmp).build()
-        });
-        let walked = walker.into_iter().flatten().filter_map(|entry| match entry {
-            Ok(entry) => entry.file_type()?.is_file().then(|| Ok(Entry { path: entry.into_path(), named: false })),
-            Err(error) => Some(Err(Failure::Message(error.to_string()))),
-        });
-        (!is_folder).then(|| Ok(Entry { path: path.clone(), named: true })).into_iter().chain(walked)
-    })
+/// The library's filter must own what it uses, so the resolver is shared with it.
+#[derive(Clone)]
+pub struct Walker(Arc<Mutex<Resolver>>);
+
+pub fn is_folder(path: &Path) -> bool {
+    !files::is_stdin(path) && path.is_dir()
+}
+
+impl Walker {
+    pub fn new(overrides: Overrides) -> Walker {
+        Walker(Arc::new(Mutex::new(Resolver::new(overrides))))
+    }
+
+    pub fn resolver(&self) -> MutexGuard<'_, Resolver> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Each argument in turn, with a folder's files in the order of their names.
+    pub fn entries(&self, paths: &[PathBuf]) -> impl Iterator<Item = Result<Entry, Failure>> {
+        paths.iter().flat_map(move |path| {
+            let walk = is_folder(path).then(|| self.walk(path));
+            let named = walk.is_none().then(|| self.entry(path.clone(), true));
+            named.into_iter().chain(walk.into_iter().flatten().filter_map(move |entry| match entry {
+                Ok(entry) => entry.file_type()?.is_file().then(|| self.entry(entry.into_path(), false)),
+                Err(error) => Some(Err(Failure::Message(error.to_string()))),
+            }))
+        })
+    }
+
+    fn walk(&self, folder: &Path) -> ignore::Walk {
+        let walker = self.clone();
+        let wanted = move |entry: &ignore::DirEntry| {
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            entry.file_name() != ".git" && !(is_folder && walker.resolver().excludes_folder(entry.path()))
+        };
+        // Only the repository's own ignore files count, so that every machine checks the same files.
+        let mut builder = ignore::WalkBuilder::new(folder);
+        builder.hidden(false).git_global(false).git_exclude(false).ignore(false).require_git(false);
+        builder.filter_entry(wanted).sort_by_file_name(std::cmp::Ord::cmp).build()
+    }
+
+    fn entry(&self, path: PathBuf, named: bool) -> Result<Entry, Failure> {
+        let resolved = self.resolver().resolve(&path).map_err(Failure::Settings)?;
+        Ok(Entry { path, named, resolved })
+    }
 }
 
 impl Entry {
-    /// The file's bytes, or `None` if it was met in a folder and its start shows that it is no job.
+    /// The file's bytes, or `None` if it is excluded, or was met in a folder and its start shows that it is no job.
     pub fn read(&self) -> Result<Option<Vec<u8>>, Failure> {
         const START: usize = 16 * 1024;
+        if self.resolved.excluded {
+            return Ok(None);
+        }
         let name = files::name_of(&self.path);
         if self.named || job::is_job(&name, "") {
             return files::read(&self.path).map(Some);

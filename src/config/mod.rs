@@ -1,12 +1,28 @@
-//! Works out the settings for each file.
+//! Works out the settings for each file, from the command line, `.sbatchlint.yaml`, the profile and the baseline.
 
-use std::path::Path;
+pub mod baseline;
+mod file;
+mod paths;
+mod patterns;
+mod profile;
+mod reader;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use crate::document::Settings;
 use crate::job::Site;
-use crate::lint::{Selection, Selector};
+use crate::lint::{Checked, Selection, Selector};
 use crate::slurm::Releases;
+use baseline::Slot;
+pub use file::Configuration;
+use file::Layer;
+use reader::Reader;
+
+pub const FILE_NAME: &str = ".sbatchlint.yaml";
 
 /// What the command line says.
 #[derive(Debug, Clone, Default)]
@@ -15,30 +31,161 @@ pub struct Overrides {
     pub sbatch_args: Option<String>,
     pub select: Vec<Selector>,
     pub ignore: Vec<Selector>,
+    pub cluster: Option<PathBuf>,
+    pub config: Option<PathBuf>,
+    pub isolated: bool,
+    pub baseline: Option<PathBuf>,
+    /// A baseline that does not exist is about to be written, and counts as empty.
+    pub creates_baseline: bool,
 }
 
+pub struct Resolved {
+    pub settings: Arc<Settings>,
+    pub excluded: bool,
+}
+
+/// A configuration and the folder that it lies in.
+#[derive(Default)]
+struct Project {
+    folder: PathBuf,
+    file: Configuration,
+    baseline: Option<PathBuf>,
+}
+
+/// Which of a project's overrides apply, and whether the file is a template.
+type Variant = (usize, Vec<bool>, bool);
+
+/// Reads each file once, and asks the file system one question for each folder. Make a new one to see changes.
 pub struct Resolver {
-    settings: Arc<Settings>,
+    overrides: Overrides,
+    reader: Reader,
+    /// The first stands for no configuration.
+    projects: Vec<Project>,
+    /// The position of each folder's project. Hashing a `Path` would take it apart first.
+    folders: FxHashMap<OsString, usize>,
+    settings: FxHashMap<Variant, Arc<Settings>>,
 }
 
 impl Resolver {
-    pub fn new(overrides: Overrides) -> Resolver {
-        let Overrides { slurm, sbatch_args, select, ignore } = overrides;
-        let site = Site {
-            releases: slurm.unwrap_or_default(),
-            sbatch_args: sbatch_args.unwrap_or_default(),
-            ..Site::default()
-        };
-        Resolver {
-            settings: Arc::new(Settings {
-                site,
-                selection: Selection { select, ignore, severities: Vec::new() },
-                is_template: false,
-            }),
+    pub fn new(mut overrides: Overrides) -> Resolver {
+        let reader = Reader::new();
+        for path in [&mut overrides.cluster, &mut overrides.config, &mut overrides.baseline].into_iter().flatten() {
+            *path = reader.absolute(path);
         }
+        let (folders, settings) = Default::default();
+        Resolver { overrides, reader, projects: vec![Project::default()], folders, settings }
     }
 
-    pub fn settings_for(&mut self, _: &Path) -> Result<Arc<Settings>, String> {
-        Ok(self.settings.clone())
+    pub fn settings_for(&mut self, path: &Path) -> Result<Arc<Settings>, String> {
+        Ok(self.resolve(path)?.settings)
+    }
+
+    pub fn is_excluded(&mut self, path: &Path) -> Result<bool, String> {
+        Ok(self.resolve(path)?.excluded)
+    }
+
+    /// Takes out the findings that the file's baseline holds, if it has one.
+    pub fn drop_baselined(&mut self, path: &Path, checked: &mut Checked) -> Result<(), String> {
+        self.baseline_for(path)?.map(|slot| slot.sift(checked));
+        Ok(())
+    }
+
+    /// Every configuration, profile and baseline that was read or looked for so far, as absolute paths.
+    pub fn consulted(&self) -> impl Iterator<Item = &Path> {
+        self.reader.consulted.iter().map(PathBuf::as_path)
+    }
+
+    pub fn resolve(&mut self, path: &Path) -> Result<Resolved, String> {
+        let (index, inside) = self.locate(path)?;
+        let file = &self.projects[index].file;
+        let excluded = file.exclude.covers(&inside, false);
+        let applying = file.overrides.iter().map(|entry| entry.paths.covers(&inside, false)).collect();
+        let variant = (index, applying, file.templates.covers(&inside, false));
+        if let Some(settings) = self.settings.get(&variant) {
+            return Ok(Resolved { settings: settings.clone(), excluded });
+        }
+        let settings = Arc::new(self.combine(&variant)?);
+        self.settings.insert(variant, settings.clone());
+        Ok(Resolved { settings, excluded })
+    }
+
+    /// Can a walk leave this folder out? A bad configuration is reported once a file needs it.
+    pub fn excludes_folder(&mut self, path: &Path) -> bool {
+        self.locate(path).is_ok_and(|(index, inside)| {
+            let exclude = &self.projects[index].file.exclude;
+            exclude.covers(&inside, true) && !exclude.has_exceptions()
+        })
+    }
+
+    pub fn baseline_for(&mut self, path: &Path) -> Result<Option<Slot>, String> {
+        let script = self.reader.absolute(path);
+        let index = self.project_of(&script)?;
+        let Some(path) = self.overrides.baseline.as_ref().or(self.projects[index].baseline.as_ref()) else {
+            return Ok(None);
+        };
+        let baseline = self.reader.baseline(path, self.overrides.creates_baseline)?;
+        Ok(Some(Slot { script: paths::relative(baseline.folder(), &script).to_string_lossy().into_owned(), baseline }))
+    }
+
+    /// A path's project, and the path as the project's patterns see it.
+    fn locate(&mut self, path: &Path) -> Result<(usize, PathBuf), String> {
+        let path = self.reader.absolute(path);
+        let index = self.project_of(&path)?;
+        if index == 0 {
+            return Ok((index, PathBuf::new()));
+        }
+        // What --config names may lie anywhere, such as in a folder of the site's.
+        let inside = Some(paths::relative(&self.projects[index].folder, &path)).filter(|way| !way.starts_with(".."));
+        Ok((index, inside.unwrap_or_else(|| paths::relative(&self.reader.current, &path))))
+    }
+
+    fn project_of(&mut self, path: &Path) -> Result<usize, String> {
+        match self.overrides.config.as_ref() {
+            _ if self.overrides.isolated => return Ok(0),
+            Some(_) if self.projects.len() > 1 => return Ok(1),
+            Some(named) => return self.load(&named.clone()),
+            None => {}
+        }
+        let (mut index, mut passed) = (0, Vec::new());
+        for folder in path.ancestors().skip(1) {
+            if let Some(&known) = self.folders.get(folder.as_os_str()) {
+                index = known;
+                break;
+            }
+            passed.push(folder.as_os_str().to_owned());
+            let candidate = folder.join(FILE_NAME);
+            if self.reader.finds(&candidate) {
+                index = self.load(&candidate)?;
+                break;
+            }
+        }
+        self.folders.extend(passed.into_iter().map(|folder| (folder, index)));
+        Ok(index)
+    }
+
+    fn load(&mut self, path: &Path) -> Result<usize, String> {
+        let (file, folder) = (self.reader.configuration(path)?, path.parent().unwrap_or(path).to_path_buf());
+        let baseline = file.baseline.as_ref().map(|baseline| paths::absolute(&folder, baseline));
+        self.projects.push(Project { folder, file, baseline });
+        Ok(self.projects.len() - 1)
+    }
+
+    fn combine(&mut self, (index, applying, is_template): &Variant) -> Result<Settings, String> {
+        let Project { folder, file, .. } = &self.projects[*index];
+        let Overrides { slurm, sbatch_args, select, ignore, cluster, .. } = self.overrides.clone();
+        let given =
+            Layer { selection: Selection { select, ignore, severities: Vec::new() }, slurm, cluster, sbatch_args };
+        let overrides = file.overrides.iter().zip(applying).filter(|entry| *entry.1).map(|entry| entry.0.layer(folder));
+        let layer = overrides.chain([given]).fold(file.layer(folder), Layer::under);
+        let cluster = layer.cluster.map(|path| self.reader.profile(&self.reader.absolute(&path))).transpose()?;
+        let site = Site {
+            releases: layer.slurm.or_else(|| cluster.as_ref()?.slurm.as_ref()?.parse().ok()).unwrap_or_default(),
+            sbatch_args: layer.sbatch_args.unwrap_or_default(),
+            options: file.site.options.iter().map(|option| option.trim_start_matches('-').into()).collect(),
+            variables: file.site.variables.clone(),
+            wrappers: file.site.wrappers.clone(),
+            cluster,
+        };
+        Ok(Settings { site, selection: layer.selection, is_template: *is_template })
     }
 }

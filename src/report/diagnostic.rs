@@ -111,6 +111,14 @@ pub fn diagnostics(checked: &Checked) -> Vec<Diagnostic> {
 }
 
 impl Diagnostic {
+    /// The message, the other places and the help, for formats that have one text only. Each is fit for showing.
+    pub fn paragraphs(&self) -> Vec<String> {
+        let places =
+            self.labels.iter().map(|label| format!("{}:{}: {}", label.place.file, label.place.line, label.message));
+        let help = self.help.iter().map(|help| format!("help: {help}"));
+        std::iter::once(self.message.clone()).chain(places).chain(help).map(|text| super::printable(&text)).collect()
+    }
+
     /// The option that applies its fix, if it has one.
     pub fn fix_option(&self) -> Option<&'static str> {
         self.fix.as_ref().map(|fix| if fix.safe { "--fix" } else { "--fix --unsafe-fixes" })

@@ -2,9 +2,13 @@
 
 mod concise;
 mod diagnostic;
+mod fingerprint;
+mod github;
+mod gitlab;
 mod human;
 mod json;
 pub mod plan;
+mod sarif;
 mod summary;
 
 use std::io::{self, Write};
@@ -12,6 +16,7 @@ use std::io::{self, Write};
 use crate::lint::Checked;
 use crate::secrets::Redactor;
 pub use diagnostic::{Diagnostic, Place, diagnostics};
+pub use fingerprint::fingerprint;
 pub use summary::Summary;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
@@ -23,6 +28,12 @@ pub enum Format {
     Concise,
     /// One JSON array
     Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+    /// A GitLab Code Quality report
+    Gitlab,
 }
 
 impl Format {
@@ -33,14 +44,18 @@ impl Format {
             Format::Human => human::render(checked, &diagnostics, colour),
             Format::Concise => diagnostics.iter().map(concise::render).collect(),
             Format::Json => diagnostics.iter().map(json::render).collect(),
+            Format::Sarif => diagnostics.iter().zip(fingerprint::unique(checked)).map(sarif::render).collect(),
+            Format::Github => diagnostics.iter().map(github::render).collect(),
+            Format::Gitlab => diagnostics.iter().zip(fingerprint::unique(checked)).map(gitlab::render).collect(),
         }
     }
 
     /// What comes before all the findings, between two, and after all.
     fn frame(self) -> [String; 3] {
         match self {
-            Format::Human | Format::Concise => Default::default(),
-            Format::Json => json::FRAME.map(String::from),
+            Format::Human | Format::Concise | Format::Github => Default::default(),
+            Format::Json | Format::Gitlab => json::FRAME.map(String::from),
+            Format::Sarif => sarif::frame(),
         }
     }
 }
@@ -53,18 +68,20 @@ pub struct Printer<W> {
 }
 
 impl<W: Write> Printer<W> {
-    pub fn new(format: Format, mut out: W) -> io::Result<Self> {
-        let frame = format.frame();
-        out.write_all(frame[0].as_bytes())?;
-        Ok(Printer { out, frame, started: false })
+    /// Writes nothing yet, so that a run that cannot start leaves no half document.
+    pub fn new(format: Format, out: W) -> Self {
+        Printer { out, frame: format.frame(), started: false }
     }
 
     pub fn print(&mut self, rendered: &str) -> io::Result<()> {
-        let separator = if std::mem::replace(&mut self.started, true) { &self.frame[1][..] } else { "" };
-        write!(self.out, "{separator}{rendered}")
+        let before = &self.frame[usize::from(std::mem::replace(&mut self.started, true))];
+        write!(self.out, "{before}{rendered}")
     }
 
     pub fn finish(mut self) -> io::Result<()> {
+        if !self.started {
+            self.print("")?;
+        }
         self.out.write_all(self.frame[2].as_bytes())?;
         self.out.flush()
     }

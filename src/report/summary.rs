@@ -1,4 +1,4 @@
-//! The closing line of `check`.
+//! The counts of a run of `check`: its closing line and its statistics.
 
 use std::fmt;
 
@@ -12,8 +12,28 @@ pub struct Summary {
     pub failed: usize,
     pub untraced: usize,
     pub fixed: usize,
+    /// Findings that a baseline hid.
+    pub baselined: usize,
+    /// Entries of a baseline that match no finding any more.
+    pub stale: usize,
     /// The rule, the severity, and whether there is a fix and it is safe, for each finding.
     counts: std::collections::BTreeMap<(&'static str, Severity, Option<bool>), usize>,
+}
+
+/// A row of `--statistics`.
+#[derive(Debug, serde::Serialize)]
+pub struct Statistic {
+    rule: &'static str,
+    severity: Severity,
+    count: usize,
+    fixable: usize,
+}
+
+impl fmt::Display for Statistic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:>6}  {:<7}  {}", self.count, self.severity.name(), self.rule)?;
+        if self.fixable > 0 { write!(f, " ({} fixable)", self.fixable) } else { Ok(()) }
+    }
 }
 
 impl Summary {
@@ -32,11 +52,27 @@ impl Summary {
         self.failed += other.failed;
         self.untraced += other.untraced;
         self.fixed += other.fixed;
+        self.baselined += other.baselined;
+        self.stale += other.stale;
         other.counts.into_iter().for_each(|(key, count)| *self.counts.entry(key).or_default() += count);
     }
 
     fn total(&self, wanted: impl Fn(Severity, Option<bool>) -> bool) -> usize {
         self.counts.iter().filter(|((_, severity, fix), _)| wanted(*severity, *fix)).map(|(_, count)| count).sum()
+    }
+
+    /// A row for each rule and severity, the commonest first.
+    pub fn statistics(&self) -> Vec<Statistic> {
+        let mut rows = Vec::<Statistic>::new();
+        for (&(rule, severity, fix), &count) in &self.counts {
+            let fixable = fix.map_or(0, |_| count);
+            match rows.last_mut().filter(|row| (row.rule, row.severity) == (rule, severity)) {
+                Some(row) => (row.count, row.fixable) = (row.count + count, row.fixable + fixable),
+                None => rows.push(Statistic { rule, severity, count, fixable }),
+            }
+        }
+        rows.sort_by_key(|row| std::cmp::Reverse(row.count));
+        rows
     }
 
     pub fn has_any_from(&self, least: Severity) -> bool {
@@ -66,6 +102,8 @@ impl fmt::Display for Summary {
             some(self.fixed, format!("{} fixed", self.fixed)),
             some(safe, format!("{safe} fixable with --fix")),
             some(risky, format!("{risky} fixable with --fix --unsafe-fixes")),
+            some(self.baselined, format!("{} in the baseline", self.baselined)),
+            some(self.stale, format!("{} gone since the baseline (--prune-baseline forgets them)", self.stale)),
             some(self.untraced, format!("{} not traced (`sbatchlint plan` says why)", plural(self.untraced, "launch"))),
         ];
         rest.iter().flatten().try_for_each(|text| write!(f, "; {text}"))?;

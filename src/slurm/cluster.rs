@@ -1,10 +1,13 @@
 //! What one cluster offers and demands. Users store this as a cluster profile.
 
+pub mod scalar;
+
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
+use super::{Releases, values};
 use crate::shell::options::Options;
 
 /// A cluster's partitions and its policy.
@@ -12,11 +15,17 @@ use crate::shell::options::Options;
 #[serde(deny_unknown_fields)]
 pub struct Cluster {
     /// The version of this format.
+    #[serde(deserialize_with = "scalar::version")]
     #[schemars(range(min = 1, max = 1))]
     pub version: u32,
     /// The Slurm release, such as "24.11".
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "release")]
+    #[schemars(schema_with = "scalar::text_or_number")]
     pub slurm: Option<String>,
+    /// sbatch refuses a job beyond `max_time` or `max_nodes` (EnforcePartLimits). Otherwise it waits for ever.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub enforce_limits: bool,
+    /// Every partition that exists. Leave it out to allow any.
     #[serde(default)]
     pub partitions: Vec<Partition>,
     /// Every QOS that exists. Leave it out to allow any.
@@ -34,7 +43,8 @@ pub struct Partition {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub default: bool,
     /// The longest time limit, as sbatch spells it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "time")]
+    #[schemars(schema_with = "scalar::text_or_number")]
     pub max_time: Option<String>,
     /// The most nodes that one job may have, if that is fewer than there are.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -42,8 +52,11 @@ pub struct Partition {
     /// The QOS that this partition allows. Leave it out to allow any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub qos: Option<Vec<String>>,
-    /// One entry for each kind of node.
-    #[serde(default)]
+    /// The QOS that this partition refuses.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deny_qos: Vec<String>,
+    /// One entry for each kind of node. Leave it out if the hardware is not known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nodes: Vec<NodeKind>,
 }
 
@@ -55,12 +68,15 @@ pub struct NodeKind {
     /// CPUs on each.
     pub cpus: u64,
     /// Memory on each, as sbatch spells it.
+    #[serde(deserialize_with = "memory")]
+    #[schemars(schema_with = "scalar::text_or_number")]
     pub memory: String,
     /// GPUs on each, by type. The type `gpu` stands for GPUs that have none.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub gpus: BTreeMap<String, u64>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub features: Vec<String>,
+    /// All its features. Leave it out to allow any constraint.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub features: Option<Vec<String>>,
 }
 
 /// One thing that the site requires or forbids. Give one of the four, as `name` or `name=value`.
@@ -82,13 +98,56 @@ pub struct Policy {
     pub message: String,
 }
 
+fn release<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    scalar::parsed(from, |text| text.parse::<Releases>().map(|_| Some(text.into())))
+}
+
+fn time<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    scalar::parsed(from, |text| value_of("time", text).map(Some))
+}
+
+fn memory<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+    scalar::parsed(from, |text| value_of("mem", text))
+}
+
+fn value_of(option: &str, text: &str) -> Result<String, String> {
+    values::check(option, text)
+        .map_or(Ok(text.into()), |complaint| Err(format!("`{text}` is not {}", complaint.wanted)))
+}
+
+/// The features that a `--constraint` names.
+pub fn features_in(constraint: &str) -> impl Iterator<Item = &str> {
+    let terms = constraint.split(['&', '|', ',', '[', ']', '(', ')']);
+    terms.filter_map(|term| term.split('*').next()).filter(|name| !name.is_empty())
+}
+
 impl NodeKind {
+    /// Could a job with these options get such a node? Counts and brackets in a constraint rule out none.
+    pub fn suits(&self, options: &Options) -> bool {
+        let (Some(constraint), Some(own)) = (options.known("constraint"), &self.features) else { return true };
+        let has = |feature: &str| own.iter().any(|own| own == feature);
+        match constraint {
+            "" => true,
+            _ if constraint.contains(['*', '[']) => true,
+            _ if constraint.contains('|') => features_in(constraint).any(has),
+            _ => features_in(constraint).all(has),
+        }
+    }
+
     /// Its GPUs of one type, or of all.
     pub fn gpu_count(&self, model: Option<&str>) -> u64 {
         self.gpus
             .iter()
             .filter(|(own, _)| model.is_none_or(|model| model == *own))
             .fold(0, |sum, (_, n)| sum.saturating_add(*n))
+    }
+}
+
+impl Policy {
+    /// The name, without dashes, and the value in `name` or `name=value`.
+    pub fn split(demand: &str) -> (&str, Option<&str>) {
+        let demand = demand.trim_start_matches('-');
+        demand.split_once('=').map_or((demand, None), |(name, value)| (name, Some(value)))
     }
 }
 
@@ -105,7 +164,11 @@ impl Cluster {
     /// How many GPUs a whole node has, if all the nodes that the job could get agree.
     pub fn gpus_on_node(&self, options: &Options) -> Option<u64> {
         let partitions = self.partitions_for(options);
-        let mut counts = partitions.iter().flat_map(|partition| &partition.nodes).map(|kind| kind.gpu_count(None));
+        if options.has("clusters") || partitions.iter().any(|partition| partition.nodes.is_empty()) {
+            return None;
+        }
+        let kinds = partitions.iter().flat_map(|partition| &partition.nodes).filter(|kind| kind.suits(options));
+        let mut counts = kinds.map(|kind| kind.gpu_count(None));
         counts.next().filter(|&first| first > 0 && counts.all(|count| count == first))
     }
 }

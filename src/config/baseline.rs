@@ -1,0 +1,136 @@
+//! The findings that a team has accepted for now.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::lint::{self, Checked, Finding, Selection};
+use crate::report::fingerprint;
+
+const VERSION: u32 = 1;
+
+/// One finding, as `rule:hash`. Findings that look alike have one each.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Mark(String);
+
+pub type Marks = Vec<Mark>;
+
+impl Mark {
+    /// Would this selection look for it? That of a rule that no longer exists is missed by any.
+    pub fn is_asked(&self, selection: &Selection) -> bool {
+        let name = self.0.split(':').next().unwrap_or("");
+        lint::rules().find(|rule| rule.name == name).is_none_or(|rule| selection.may_report(rule))
+    }
+}
+
+/// One for each finding, in the same order.
+pub fn marks(checked: &Checked) -> Marks {
+    let mark = |finding: &Finding| Mark(format!("{}:{:016x}", finding.rule.name, fingerprint(checked, finding)));
+    checked.findings.iter().map(mark).collect()
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stored {
+    version: u32,
+    /// By the script's path from the baseline's folder.
+    files: BTreeMap<String, Marks>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Baseline {
+    pub path: PathBuf,
+    /// The path to show.
+    pub name: String,
+    /// `None` if there is no such file yet.
+    pub as_read: Option<String>,
+    stored: Stored,
+}
+
+impl Baseline {
+    pub(super) fn new(path: PathBuf, name: String, as_read: Option<String>) -> Result<Baseline, String> {
+        let stored = as_read.as_deref().map_or(Ok(Stored { version: VERSION, files: BTreeMap::new() }), parse)?;
+        Ok(Baseline { path, name, as_read, stored })
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    pub fn set(&mut self, script: String, mut marks: Marks) {
+        marks.sort();
+        self.stored.files.insert(script, marks);
+    }
+
+    pub fn forget_deleted(&mut self) {
+        let folder = self.folder().to_path_buf();
+        // A name that is not UTF-8 was stored with a stand-in, and cannot be looked up.
+        let may_exist = |script: &str| script.contains('\u{fffd}') || folder.join(script).try_exists().unwrap_or(true);
+        self.stored.files.retain(|script, marks| !marks.is_empty() && may_exist(script));
+    }
+
+    pub fn count(&self) -> usize {
+        self.stored.files.values().map(Vec::len).sum()
+    }
+
+    /// Sorted, with a finding on each line, so that it merges well.
+    pub fn text(&self) -> String {
+        serde_json::to_string_pretty(&self.stored).unwrap_or_default() + "\n"
+    }
+}
+
+fn parse(text: &str) -> Result<Stored, String> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let text = text.trim_start_matches('\u{feff}');
+    let stored = serde_json::from_str::<Stored>(text);
+    // Another version may have another shape, and then the version is the thing to name.
+    let version = stored.as_ref().map(|stored| stored.version).ok();
+    match version.or_else(|| serde_json::from_str::<Versioned>(text).ok().map(|file| file.version)) {
+        Some(other) if other != VERSION => {
+            Err(format!("is a baseline of version {other}, and this sbatchlint reads {VERSION}"))
+        }
+        _ => stored.map_err(|error| format!("is not a baseline: {error}")),
+    }
+}
+
+/// One script's place in a baseline.
+#[derive(Debug, Clone)]
+pub struct Slot {
+    pub baseline: Arc<Baseline>,
+    pub script: String,
+}
+
+#[derive(Default)]
+pub struct Sifted {
+    pub hidden: Vec<Finding>,
+    pub matched: Marks,
+    /// The entries that no finding matched.
+    pub unmatched: Marks,
+}
+
+impl Slot {
+    /// Takes the findings that the baseline holds out of `checked`. Each entry hides one.
+    pub fn sift(&self, checked: &mut Checked) -> Sifted {
+        let mut sifted = Sifted::default();
+        let Some(held) = self.baseline.stored.files.get(&self.script) else { return sifted };
+        let mut left = BTreeMap::<&Mark, usize>::new();
+        held.iter().for_each(|mark| *left.entry(mark).or_default() += 1);
+        for (mark, finding) in marks(checked).into_iter().zip(std::mem::take(&mut checked.findings)) {
+            match left.get_mut(&mark).filter(|count| **count > 0) {
+                Some(count) => {
+                    *count -= 1;
+                    sifted.matched.push(mark);
+                    sifted.hidden.push(finding);
+                }
+                None => checked.findings.push(finding),
+            }
+        }
+        sifted.unmatched.extend(left.into_iter().flat_map(|(mark, count)| std::iter::repeat_n(mark, count).cloned()));
+        sifted
+    }
+}

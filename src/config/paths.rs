@@ -1,0 +1,29 @@
+//! Paths worked out from their text, without asking the file system where that will do.
+
+use std::path::{Component, Path, PathBuf};
+
+/// `path` as seen from the absolute folder `base`, without `.` and `..`.
+pub fn absolute(base: &Path, path: &Path) -> PathBuf {
+    let mut whole = base.to_path_buf();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => drop(whole.pop()),
+            _ => whole.push(part),
+        }
+    }
+    whole
+}
+
+/// The way from `folder` to `file`, both absolute.
+pub fn relative(folder: &Path, file: &Path) -> PathBuf {
+    if let Ok(inside) = file.strip_prefix(folder) {
+        return inside.into();
+    }
+    // One of them may have been reached through a link, as home folders on clusters often are.
+    let real = |folder: &Path| folder.canonicalize().unwrap_or_else(|_| folder.into());
+    let file = file.parent().zip(file.file_name()).map_or(file.into(), |(parent, name)| real(parent).join(name));
+    let folder = real(folder);
+    let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
+    folder.components().skip(shared).map(|_| Component::ParentDir).chain(file.components().skip(shared)).collect()
+}
