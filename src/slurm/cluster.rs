@@ -74,9 +74,9 @@ pub struct NodeKind {
     /// GPUs on each, by type. The type `gpu` stands for GPUs that have none.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub gpus: BTreeMap<String, u64>,
-    /// All its features. Leave it out to allow any constraint.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub features: Option<Vec<String>>,
+    /// All its features.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub features: Vec<String>,
 }
 
 /// One thing that the site requires or forbids. Give one of the four, as `name` or `name=value`.
@@ -124,8 +124,8 @@ pub fn features_in(constraint: &str) -> impl Iterator<Item = &str> {
 impl NodeKind {
     /// Could a job with these options get such a node? Counts and brackets in a constraint rule out none.
     pub fn suits(&self, options: &Options) -> bool {
-        let (Some(constraint), Some(own)) = (options.known("constraint"), &self.features) else { return true };
-        let has = |feature: &str| own.iter().any(|own| own == feature);
+        let Some(constraint) = options.known("constraint") else { return true };
+        let has = |feature: &str| self.features.iter().any(|own| own == feature);
         match constraint {
             "" => true,
             _ if constraint.contains(['*', '[']) => true,
