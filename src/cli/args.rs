@@ -26,6 +26,9 @@ pub enum Command {
     Plan(Plan),
     /// Rewrite a job for another launcher, or as a YAML spec
     Convert(Convert),
+    /// Work with cluster profiles
+    #[command(subcommand)]
+    Cluster(ClusterCommand),
     /// Show a rule's page, or list the rules
     Explain { rule: Option<String> },
     /// Run the language server on standard input and output
@@ -34,6 +37,22 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, in roff
     Man,
+}
+
+#[derive(Subcommand)]
+pub enum ClusterCommand {
+    /// Write a profile from the saved output of `scontrol show partition`, `node` and `config`
+    Import(Import),
+}
+
+#[derive(Args)]
+pub struct Import {
+    /// The saved output, in any order; also that of `sacctmgr -P show qos`; `-` is standard input
+    #[arg(required = true)]
+    pub paths: Vec<PathBuf>,
+    /// Write the profile to this file, keeping the policy that it has
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
 }
 
 /// The options of every command that reads a script.
@@ -117,8 +136,9 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Plan {
-    /// A script; `-` is standard input
-    pub path: PathBuf,
+    /// A script, or `-` for standard input; a folder or several scripts give a row for each
+    #[arg(required = true)]
+    pub paths: Vec<PathBuf>,
     /// How to show the plan
     #[arg(long, value_enum, default_value = "human")]
     pub format: PlanFormat,

@@ -3,6 +3,7 @@
 mod args;
 mod baseline;
 mod check;
+mod cluster;
 mod convert;
 mod explain;
 mod files;
@@ -16,7 +17,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::report::printable;
-use args::{Cli, Command};
+use args::{Cli, ClusterCommand, Command};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
@@ -65,6 +66,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Plan(args) => plan::run(&args),
         Command::Convert(args) => convert::run(&args),
+        Command::Cluster(ClusterCommand::Import(args)) => cluster::import(&args),
         Command::Explain { rule } => explain::run(rule.as_deref()),
         Command::Server => crate::lsp::serve().map(|()| Exit::Clean).map_err(Failure::Message),
         Command::Completions { shell } => manual::completions(shell),

@@ -20,6 +20,7 @@ use crate::slurm::Releases;
 use baseline::Slot;
 pub use file::Configuration;
 use file::Layer;
+pub use profile::validate as validate_profile;
 use reader::Reader;
 
 pub const FILE_NAME: &str = ".sbatchlint.yaml";

@@ -1,6 +1,7 @@
 //! What one cluster offers and demands. Users store this as a cluster profile.
 
 pub mod scalar;
+pub mod scontrol;
 
 use std::collections::BTreeMap;
 
@@ -152,6 +153,13 @@ impl Policy {
 }
 
 impl Cluster {
+    /// Every kind of node, if the profile gives the hardware of every partition.
+    pub fn all_nodes(&self) -> Option<impl Iterator<Item = &NodeKind> + Clone> {
+        let is_whole =
+            !self.partitions.is_empty() && self.partitions.iter().all(|partition| !partition.nodes.is_empty());
+        is_whole.then(|| self.partitions.iter().flat_map(|partition| &partition.nodes))
+    }
+
     /// The partitions that a job may run in. Empty if that is not known.
     pub fn partitions_for(&self, options: &Options) -> Vec<&Partition> {
         let wanted = |partition: &&Partition| match options.get("partition") {

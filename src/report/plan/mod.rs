@@ -1,6 +1,7 @@
 //! What a job will do, for people and as JSON.
 
 mod json;
+pub mod overview;
 mod picture;
 
 use std::fmt::Write;
