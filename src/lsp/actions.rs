@@ -49,7 +49,9 @@ impl Context {
 /// `shows_disabled`: the editor can show an action that is not possible, with the reason.
 pub fn at(view: View, range: Range, context: &Context, shows_disabled: bool) -> Vec<Value> {
     let (job, mut actions) = (view.job(), Vec::new());
-    if let (true, Ok(checked)) = (context.wants(QUICK_FIX), view.check()) {
+    if context.wants(QUICK_FIX)
+        && let Ok((checked, _)) = view.check()
+    {
         actions.extend(quick_fixes(&view, &checked, job.as_ref(), range));
     }
     if context.wants(FIX_ALL) {
@@ -104,7 +106,11 @@ fn fix_all(view: &View) -> Option<Value> {
     let findings = |bytes: &[u8]| {
         let (text, arena) = (String::from_utf8_lossy(bytes), Bump::new());
         let document = Document { text: &text, ..view.document };
-        View { document, arena: &arena, ..*view }.check().map(|checked| checked.findings)
+        View { document, arena: &arena, ..*view }.check().map(|(checked, mut hidden)| {
+            // What the baseline hides is left alone, but counts in judging whether a fix does harm.
+            hidden.iter_mut().for_each(|finding| finding.fix = None);
+            [checked.findings, hidden].concat()
+        })
     };
     let fixed = lint::fix::apply(view.file.text.as_bytes(), false, findings).ok()?;
     action(view, "Apply all safe fixes", FIX_ALL, &fixed.bytes)

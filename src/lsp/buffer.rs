@@ -1,18 +1,18 @@
 //! A file as the editor holds it, and the settings that `check` would use for it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use bumpalo::Bump;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::Deserialize;
 
 use super::positions::Range;
+use crate::config::baseline::Slot;
 use crate::config::{Overrides, Resolver};
-use crate::document::{self, Document, Kind, Settings};
+use crate::document::{self, Document, Kind};
 use crate::job::Job;
 use crate::job::neighbours::{Around, Neighbours, Nothing};
-use crate::lint::Checked;
+use crate::lint::{Checked, Finding};
 use crate::source::{self, SourceFile};
 
 pub struct Buffer {
@@ -37,6 +37,7 @@ pub struct View<'a> {
     pub uri: &'a str,
     pub file: &'a SourceFile<'a>,
     pub document: Document<'a>,
+    pub baseline: Option<&'a Slot>,
     pub arena: &'a Bump,
 }
 
@@ -63,23 +64,26 @@ impl Buffer {
     pub fn view<T>(&self, consulted: &mut Vec<PathBuf>, work: impl FnOnce(View) -> T) -> Result<Option<T>, String> {
         let path = self.path.as_deref().unwrap_or(Path::new("-"));
         let mut resolver = Resolver::new(Overrides::default());
-        let settings = resolver.settings_for(path);
-        let _ = consulted;
+        let (resolved, baseline) = (resolver.resolve(path), resolver.baseline_for(path));
+        consulted.extend(resolver.consulted().map(PathBuf::from));
         let neighbours: &dyn Neighbours = if self.path.is_some() { &Around(path) } else { &Nothing };
-        let usable: Arc<Settings> = settings.clone().unwrap_or_default();
-        let document = Document { name: &self.file.name, text: &self.file.text, settings: &usable, neighbours };
-        if !document.is_relevant(true) {
+        let settings = resolved.as_ref().map(|resolved| resolved.settings.clone()).unwrap_or_default();
+        let document = Document { name: &self.file.name, text: &self.file.text, settings: &settings, neighbours };
+        if !document.is_relevant(true) || resolved?.excluded {
             return Ok(None);
         }
-        settings?;
         source::decode(document.text.as_bytes()).map_err(|refusal| refusal.to_string())?;
-        Ok(Some(work(View { uri: &self.uri, file: &self.file, document, arena: &Bump::with_capacity(64 << 10) })))
+        let (baseline, arena) = (baseline?, Bump::with_capacity(64 << 10));
+        Ok(Some(work(View { uri: &self.uri, file: &self.file, document, baseline: baseline.as_ref(), arena: &arena })))
     }
 }
 
 impl<'a> View<'a> {
-    pub fn check(&self) -> Result<Checked<'a>, document::Error> {
-        self.document.check(self.arena)
+    /// What `check` shows, and the findings that the baseline hides.
+    pub fn check(&self) -> Result<(Checked<'a>, Vec<Finding>), document::Error> {
+        let mut checked = self.document.check(self.arena)?;
+        let hidden = self.baseline.map(|slot| slot.sift(&mut checked).hidden);
+        Ok((checked, hidden.unwrap_or_default()))
     }
 
     /// `None` for Markdown and for a spec, where an edit to shell text would not fit.

@@ -17,7 +17,7 @@ const SOURCE: &str = "sbatchlint";
 pub fn of(buffer: &Buffer, consulted: &mut Vec<PathBuf>) -> Vec<Value> {
     let mut followed = Vec::new();
     let found = buffer.view(consulted, |view| {
-        let checked = view.check().map_err(|error| error.to_string())?;
+        let (checked, _) = view.check().map_err(|error| error.to_string())?;
         followed.extend(checked.files.iter().skip(1).map(|file| PathBuf::from(&*file.name)));
         Ok(report::diagnostics(&checked).iter().map(|diagnostic| show(&view, &checked, diagnostic)).collect())
     });

@@ -133,7 +133,6 @@ impl Server {
         match method {
             "exit" => self.phase = Phase::Exited { in_order: self.phase == Phase::ShutDown },
             _ if self.phase != Phase::Running => {}
-            "initialized" => self.watch(vec![".sbatchlint.yaml".into()]),
             "textDocument/didOpen" => {
                 let buffer = Buffer::new(uri(params)?, field(params, "/textDocument/text")?, version);
                 self.buffers.insert(buffer.uri.clone(), buffer);
