@@ -46,6 +46,17 @@ fn a_script_becomes_a_spec_and_comes_back() {
 }
 
 #[test]
+fn launches_in_branches_are_steps() {
+    let body = "if [ -e a ]; then\n    srun ./a\nelif [ -e b ] && true; then\n    date\n\n    # Nothing to do.\nelse\n    \
+                # The usual case.\n    mpirun ./c &\nfi\n";
+    let script = format!("#!/bin/bash\n#SBATCH --nodes=2\n\n{body}");
+    let spec = spec_of(&script);
+    assert!(spec.contains("  - if: '[ -e a ]'\n") && spec.contains("launcher: mpirun"), "{spec}");
+    assert_eq!(script_of(&spec), script);
+    assert!(spec_of("#!/bin/bash\n#SBATCH -N 2\nclear; srun ./a\n").contains("  - shell: clear\n  - launch:\n"));
+}
+
+#[test]
 fn spelling_does_not_change_the_spec() {
     let terse = "#!/bin/bash\n#SBATCH -p gpu -N2 -t 90 --mem=2048M\n#SBATCH -J a\nsrun ./solve -n 4;\n";
     let full = "#!/bin/bash\n\n#SBATCH --job-name=\"a\"\n#SBATCH --nodes=2\n#SBATCH --time=1:30:00\n#SBATCH --mem 2G\n\
@@ -126,6 +137,15 @@ fn plan_gives_the_lines_of_the_spec() {
 }
 
 #[test]
+fn lines_are_found_in_any_kind_of_scalar() {
+    let spec = "version: 1\nsteps:\n  - shell: \"echo \\\"caf\\xE9\\\"\\n\\\n      date\\n\\\n      pwd; sync\"\n  \
+                - shell: >\n      id\n      -u\n\n      uname\n";
+    let plan = plan("job.yaml", spec);
+    let lines: Vec<_> = plan["commands"].as_array().unwrap().iter().map(|c| json!([c["argv"][0], c["line"]])).collect();
+    assert_eq!(json!(lines), json!([["date", 4], ["sync", 5], ["id", 7], ["uname", 10]]));
+}
+
+#[test]
 fn check_skips_other_yaml() {
     let pipeline = "resources:\n  repositories: []\nsteps:\n  - script: make\n";
     let ran = Folder::with(&[("ci.yaml", pipeline), ("bad.yml", "a: [")]).run(&["check", "ci.yaml", "bad.yml"]);
@@ -152,6 +172,8 @@ fn a_broken_spec_gets_an_error_at_its_line() {
         ("steps:\n  - export: [A=two words]".into(), "line 5: write `NAME=value`"),
         ("steps:\n  - modules: ['a; date']".into(), "line 5: this must be shell words only"),
         ("steps:\n  - {for: 'x;', in: a, steps: []}".into(), "line 5: `x;` cannot be the name of a variable"),
+        ("steps:\n  - {for: x, in: a, steps: [shell: '# later']}".into(), "line 5: bash needs at least one command"),
+        ("steps:\n  - {if: 'true # no', steps: [shell: date]}".into(), "line 5: `if` takes a whole shell command"),
         (launch("args: ['a | date']"), "line 8: this must be shell words only"),
         (launch("args: ['a #', b]"), "line 8: this must be shell words only"),
         (launch("args: ['a \\', b]"), "line 8: this must be shell words only"),

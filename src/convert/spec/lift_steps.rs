@@ -10,10 +10,7 @@ use super::nodes::Scaled;
 use super::words::{self, spelling};
 use crate::job::{Job, Launch};
 use crate::shell::is_name;
-use crate::shell::syntax::ast::{Block, Command, Link, LoopHead, Statement, Word};
-
-/// Deeper loops stay shell text.
-const MAX_LOOPS: usize = 8;
+use crate::shell::syntax::ast::{Block, Command, Link, Statement, Word};
 
 pub struct Lifter<'j, 'a> {
     pub job: &'j Job<'a>,
@@ -62,12 +59,8 @@ impl<'j, 'a> Lifter<'j, 'a> {
         (steps, closing)
     }
 
-    fn line_start(&self, offset: usize) -> usize {
-        self.source.text[..offset].rfind('\n').map_or(0, |feed| feed + 1)
-    }
-
     /// The start of the line, if only blanks stand between it and `offset`.
-    fn starts_line(&self, offset: usize) -> Option<usize> {
+    pub fn starts_line(&self, offset: usize) -> Option<usize> {
         let before = self.source.text[..offset].trim_end_matches([' ', '\t']);
         (before.is_empty() || before.ends_with('\n')).then_some(before.len())
     }
@@ -76,7 +69,7 @@ impl<'j, 'a> Lifter<'j, 'a> {
         self.job.syntax.comments.binary_search_by_key(&end, |comment| comment.range().end).is_ok()
     }
 
-    fn has_comment(&self, range: Range<usize>) -> bool {
+    pub fn has_comment(&self, range: Range<usize>) -> bool {
         let comments = &self.job.syntax.comments;
         let next = comments.get(comments.partition_point(|comment| comment.range().start < range.start));
         next.is_some_and(|comment| comment.range().start < range.end)
@@ -84,28 +77,35 @@ impl<'j, 'a> Lifter<'j, 'a> {
 
     fn units(&self, block: Block<'a>, region: Range<usize>) -> (Vec<Unit<'a>>, Vec<Text>) {
         let own_line = |statement: &Statement| self.starts_line(statement.text.range().start);
-        let groups = block.chunk_by(|a, b| !a.link.ends_list() || own_line(b).is_none());
+        // As in `clear; srun …`.
+        let leads_to_launch = |a: &Statement, b: &Statement| {
+            matches!(a.command, Command::Simple { .. })
+                && (a.link, a.redirects.len()) == (Link::End, 0)
+                && own_line(a).is_some()
+                && self.launches.contains_key(&b.text.range().end)
+        };
+        let groups = block.chunk_by(|a, b| !a.link.ends_list() || own_line(b).is_none() && !leads_to_launch(a, b));
         // Lines that are neither a statement nor a comment, such as `#PBS`, make a unit without statements.
         let mut units = vec![Unit { statements: &[], lines: region.start..region.start, above: Vec::new() }];
-        let end_last = |units: &mut Vec<Unit>, next: usize| {
+        let end_last = |units: &mut Vec<Unit>, next: Option<usize>| {
             let Some(last) = units.last_mut() else { return Vec::new() };
             let code_end = last.statements.last().map_or(last.lines.start, |statement| statement.text.range().end);
-            let (start, comments) = self.comments_ending(code_end..next.max(code_end));
+            let (start, comments) = self.comments_ending(code_end..next.unwrap_or(0).max(code_end));
             last.lines.end = start;
             comments
         };
         for statements in groups {
-            let start = self.line_start(statements[0].text.range().start).max(region.start);
-            let above = end_last(&mut units, start);
+            let line = own_line(&statements[0]);
+            let (above, start) = (end_last(&mut units, line), line.unwrap_or(statements[0].text.range().start));
             units.push(Unit { statements, lines: start..start, above });
         }
-        let closing = end_last(&mut units, region.end);
+        let closing = end_last(&mut units, Some(region.end));
         units.retain(|unit| !unit.lines.is_empty());
         (units, closing)
     }
 
     /// The comment lines and blank lines at the end of `gap`, and where they start.
-    fn comments_ending(&self, gap: Range<usize>) -> (usize, Vec<Text>) {
+    pub fn comments_ending(&self, gap: Range<usize>) -> (usize, Vec<Text>) {
         let (mut start, mut comments) = (gap.end, Vec::new());
         for line in self.source.text[gap].split_inclusive('\n').rev() {
             let (content, end) = (line.trim_matches([' ', '\t', '\n']), start - usize::from(line.ends_with('\n')));
@@ -134,9 +134,7 @@ impl<'j, 'a> Lifter<'j, 'a> {
         notes.beside = (!rest.is_empty()).then(|| Box::new(Text::new(rest)));
         let is_lone = unit.statements.len() == 1 && first.redirects.is_empty() && first.link == Link::End;
         match first.command {
-            Command::Loop { head: &LoopHead::Each { name, words: Some(values) }, body } if is_lone => {
-                self.each(first, (name.as_str(), values), body, notes, depth)
-            }
+            Command::Loop { .. } | Command::If { .. } if is_lone => self.block(first, notes, depth),
             // Words and a tail have no room for comments.
             _ if self.has_comment(first.text.range().start..last.text.range().end) => None,
             Command::Simple { assignments: [], words: [name, arguments @ ..] }
@@ -165,45 +163,8 @@ impl<'j, 'a> Lifter<'j, 'a> {
         self.source.get(start..start + spelling(word).len())
     }
 
-    fn words(&self, words: &[Word]) -> String {
+    pub fn words(&self, words: &[Word]) -> String {
         words.iter().map(|word| self.word(word)).collect::<Vec<_>>().join(" ")
-    }
-
-    fn each(
-        &self,
-        statement: &Statement<'a>,
-        (name, values): (&str, &[Word<'a>]),
-        body: Block<'a>,
-        mut notes: Notes,
-        depth: usize,
-    ) -> Option<Step> {
-        let text = statement.text.as_str();
-        let is_for = text.starts_with("for") && text.ends_with("done") && is_name(name) && depth < MAX_LOOPS;
-        let done = self.starts_line(is_for.then(|| statement.text.range().end - 4)?)?;
-        let (mut start, first) = (values.last()?.text.range().end, self.starts_line(body.first()?.text.range().start)?);
-        let mut comments: Vec<Text> = std::mem::take(&mut notes.above);
-        for line in self.source.text.get(start..first)?.split_inclusive('\n') {
-            start += line.len();
-            let (code, comment) = line.split_at(line.find('#').unwrap_or(line.len()));
-            comments.extend((!comment.is_empty()).then(|| Text::new(comment.trim_end())));
-            match code.trim_matches([' ', '\t', '\n', ';', '\\']) {
-                "" => {}
-                "do" => break,
-                _ => return None,
-            }
-        }
-        notes.above = comments.into_iter().chain(notes.beside.take().map(|comment| *comment)).collect();
-        let (mut steps, closing) = self.steps(body, start..done, depth + 1);
-        // As YAML comments these would be read as standing above the step after the loop.
-        if !closing.is_empty() {
-            let comments = closing.iter().map(|comment| &comment.value[..]).collect::<Vec<_>>().join("\n");
-            match steps.last_mut().and_then(|step| step.shell.as_mut()) {
-                Some(shell) => shell.value += &format!("\n\n{comments}"),
-                None => steps.push(Step { shell: Some(Text::new(comments)), ..Step::default() }),
-            }
-        }
-        let (variable, values) = (Text { value: name.into(), notes }, Text::new(self.words(values)));
-        Some(Step { variable: Some(variable), values: Some(values), steps: Some(steps), ..Step::default() })
     }
 }
 

@@ -1,6 +1,8 @@
 //! The YAML spec: a job as data. `lift_*` make one from a script and `write` prints it; `read`, `render` and
 //! `restyle` go the other way.
 
+mod align;
+mod lift_blocks;
 mod lift_header;
 mod lift_launch;
 mod lift_steps;
@@ -92,6 +94,9 @@ pub fn from_script<'a>(arena: &'a Bump, subject: Subject<'a>, bytes: &[u8]) -> R
     if subject.script.text != subject.file {
         let at = subject.script.text.find(crate::shell::HOLE).unwrap_or(0);
         return decline(at, "a template is not a job yet", "fill it in, and convert the result");
+    }
+    if let Some((formula, _)) = nodes::formulas(subject.file).flatten().next() {
+        return decline(formula.start, "a spec would take `${{ nodes }}` for its own formula", "write the number");
     }
     let job = Job::analyse(arena, subject)?;
     let mut failure = ("the script", 0);

@@ -130,12 +130,13 @@ pub fn name(choice: &impl ValueEnum) -> String {
     choice.to_possible_value().map_or(String::new(), |value| value.get_name().into())
 }
 
-/// One of `modules`, `export`, `shell`, `launch`, or `for` with `in` and `steps`.
+/// One of `modules`, `export`, `shell`, `launch`, `for` with `in` and `steps`, or `if` with `steps`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a step such as `shell: …` or `launch: …`")]
 #[schemars(extend(
-    "oneOf" = (["modules", "export", "shell", "launch", "for"].map(|key| serde_json::json!({"required": [key]}))),
-    "dependentRequired" = {"for": ["in", "steps"], "in": ["for"], "steps": ["for"]},
+    "oneOf" = (["modules", "export", "shell", "launch", "for", "if"].map(|key| serde_json::json!({"required": [key]}))),
+    "dependentRequired" = {"for": ["in", "steps"], "in": ["for"], "if": ["steps"], "else": ["if"]},
+    "dependentSchemas" = {"steps": {"anyOf": [{"required": ["for"]}, {"required": ["if"]}]}},
 ))]
 pub struct Step {
     /// Modules for one `module load`.
@@ -152,10 +153,34 @@ pub struct Step {
     /// The shell words that the loop goes through.
     #[serde(rename = "in")]
     pub values: Option<Text>,
-    /// The loop's body.
+    /// A shell command, such as `[ -e checkpoint ]`, that must succeed for `steps` to run.
+    #[serde(rename = "if")]
+    pub condition: Option<Text>,
+    /// The body of `for` or `if`.
     pub steps: Option<Vec<Step>>,
+    /// What runs when the command of `if` fails.
+    #[serde(rename = "else")]
+    pub otherwise: Option<Vec<Step>>,
     #[serde(skip)]
     pub at: usize,
+}
+
+impl Step {
+    /// Does it have the keys of exactly one kind of step?
+    pub fn is_well_formed(&self) -> bool {
+        let (is_loop, is_branch) = (self.variable.is_some(), self.condition.is_some());
+        let plain = [self.modules.is_some(), self.export.is_some(), self.shell.is_some(), self.launch.is_some()];
+        plain.into_iter().chain([is_loop, is_branch]).filter(|has| *has).count() == 1
+            && self.values.is_some() == is_loop
+            && self.steps.is_some() == (is_loop || is_branch)
+            && (self.otherwise.is_none() || is_branch)
+    }
+
+    /// The one step of an `else`, if a script would write it as `elif`.
+    pub fn as_elif(steps: &[Step]) -> Option<&Step> {
+        let [only] = steps else { return None };
+        only.condition.as_ref().is_some_and(|test| test.notes.is_bare() && only.is_well_formed()).then_some(only)
+    }
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -18,18 +18,21 @@ pub fn formula(total: u64, nodes: u64) -> Option<String> {
 
 /// The formulas in `text`, each with its factor. `None` stands for a malformed one.
 pub fn formulas(text: &str) -> impl Iterator<Item = Option<(Range<usize>, u64)>> {
-    let opened = text.match_indices("${{").map(|(start, _)| (start, text[start + 3..].trim_start_matches(' ')));
-    opened.filter(|(_, rest)| rest.starts_with("node")).map(|(start, rest)| {
-        let rest = rest.strip_prefix("nodes")?.trim_start_matches(' ');
-        let (factor, rest) = match rest.strip_prefix('*').map(str::trim_start) {
-            Some(rest) => {
-                let (digits, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-                (digits.parse::<u32>().ok()?, rest.trim_start_matches(' '))
-            }
-            None => (1, rest),
-        };
-        Some((start..text.len() - rest.strip_prefix("}}")?.len(), factor.into()))
-    })
+    let meant = text.match_indices("${{").filter(|(at, _)| text[at + 3..].trim_start_matches(' ').starts_with("node"));
+    meant.map(|(start, _)| leading(&text[start..]).map(|(length, factor)| (start..start + length, factor)))
+}
+
+/// The length and the factor of the formula that starts `text`.
+pub fn leading(text: &str) -> Option<(usize, u64)> {
+    let rest = text.strip_prefix("${{")?.trim_start_matches(' ').strip_prefix("nodes")?.trim_start_matches(' ');
+    let (factor, rest) = match rest.strip_prefix('*').map(str::trim_start) {
+        Some(rest) => {
+            let (digits, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+            (digits.parse::<u32>().ok()?, rest.trim_start_matches(' '))
+        }
+        None => (1, rest),
+    };
+    Some((text.len() - rest.strip_prefix("}}")?.len(), factor.into()))
 }
 
 /// A script's text, in which the numbers that must follow the node count read as formulas.

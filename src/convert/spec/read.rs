@@ -65,6 +65,8 @@ impl Node {
             node.texts("shell", &mut step.shell);
             node.texts("for", &mut step.variable);
             node.texts("in", &mut step.values);
+            node.texts("if", &mut step.condition);
+            node.get("else").steps(step.otherwise.as_deref_mut().unwrap_or(&mut []));
             node.get("steps").steps(step.steps.as_deref_mut().unwrap_or(&mut []));
             if let Some(launch) = &mut step.launch {
                 let node = node.get("launch");

@@ -42,7 +42,7 @@ pub fn render<'a, 's>(arena: &'a Bump, spec: &'s Spec, text: &'a str) -> Checked
 fn bare_launches<'s>(steps: &'s [Step], found: &mut Vec<&'s Launch>) {
     for step in steps {
         found.extend(step.launch.as_deref().filter(|launch| launch.via.is_empty()));
-        bare_launches(step.steps.as_deref().unwrap_or(&[]), found);
+        step.steps.iter().chain(&step.otherwise).for_each(|inner| bare_launches(inner, found));
     }
 }
 
@@ -58,23 +58,20 @@ impl<'a, 's> Body<'a, 's> {
             if index > 0 && !follows_its_kind {
                 self.sheet.gap();
             }
-            let Step { modules, export, shell, launch, variable, values, steps: inner, at } = step;
-            match (modules, export, shell, launch, (variable, values, inner)) {
-                (Some(names), None, None, None, (None, None, None)) => self.modules(names, indent)?,
-                (None, Some(items), None, None, (None, None, None)) => self.export(items, indent)?,
-                (None, None, Some(text), None, (None, None, None)) => {
+            match step {
+                _ if !step.is_well_formed() => {
+                    let kinds =
+                        "`modules`, `export`, `shell`, `launch`, `for` with `in` and `steps`, or `if` with `steps`";
+                    return self.sheet.error(step.at, format!("a step is exactly one of {kinds}"));
+                }
+                Step { modules: Some(names), .. } => self.modules(names, indent)?,
+                Step { export: Some(items), .. } => self.export(items, indent)?,
+                Step { shell: Some(text), .. } => {
                     self.shell(text, indent, indent.is_empty() && index + 1 == steps.len())?;
                 }
-                (None, None, None, Some(launch), (None, None, None)) => self.launch(launch, indent)?,
-                (None, None, None, None, (Some(name), Some(values), Some(inner))) => {
-                    self.each(name, values, inner, indent)?;
-                }
-                _ => {
-                    let kinds = "`modules`, `export`, `shell`, `launch`, or `for` with `in` and `steps`";
-                    return self
-                        .sheet
-                        .error(*at, format!("a step is exactly one of {kinds}; start each with its own `-`"));
-                }
+                Step { launch: Some(launch), .. } => self.launch(launch, indent)?,
+                Step { variable: Some(name), values: Some(values), .. } => self.each(step, name, values, indent)?,
+                _ => self.branch(step, "if ", indent)?,
             }
         }
         Ok(())
@@ -139,12 +136,9 @@ impl<'a, 's> Body<'a, 's> {
         Ok(())
     }
 
-    fn each(&mut self, name: &Text, values: &Text, steps: &'s [Step], indent: &str) -> Checked {
+    fn each(&mut self, step: &'s Step, name: &Text, values: &Text, indent: &str) -> Checked {
         if !is_name(&name.value) {
             return self.sheet.error(name.notes.at.start, format!("`{}` cannot be the name of a variable", name.value));
-        }
-        if steps.is_empty() {
-            return self.sheet.error(name.notes.at.start, "a loop needs at least one step");
         }
         let (text, _) = self.arguments(":", values)?;
         self.sheet.comments(indent, name.notes.comments().chain(values.notes.comments()));
@@ -153,8 +147,40 @@ impl<'a, 's> Body<'a, 's> {
         self.sheet.lead(" in ", values);
         self.sheet.value(&text, &values.notes.at, "");
         self.sheet.glue("; do\n");
-        self.steps(steps, &format!("{indent}{INDENT}"))?;
+        self.body(step, &step.steps, indent)?;
         self.sheet.glue(&format!("{indent}done\n"));
+        Ok(())
+    }
+
+    fn branch(&mut self, step: &'s Step, keyword: &str, indent: &str) -> Checked {
+        let Some(test) = &step.condition else { return Ok(()) };
+        let text = self.sheet.resolve(test)?;
+        if !words::is_condition(self.sheet.arena, &text) {
+            return self.sheet.error(test.notes.at.start, "`if` takes a whole shell command, such as `test -e file`");
+        }
+        self.sheet.comments(indent, test.notes.comments());
+        self.sheet.command(indent, keyword, test.notes.key.clone());
+        self.sheet.value(&text, &test.notes.at, "");
+        self.sheet.glue("; then\n");
+        self.body(step, &step.steps, indent)?;
+        if let Some(next) = step.otherwise.as_deref().and_then(Step::as_elif) {
+            return self.branch(next, "elif ", indent);
+        }
+        if step.otherwise.is_some() {
+            self.sheet.glue(&format!("{indent}else\n"));
+            self.body(step, &step.otherwise, indent)?;
+        }
+        self.sheet.glue(&format!("{indent}fi\n"));
+        Ok(())
+    }
+
+    fn body(&mut self, owner: &Step, steps: &'s Option<Vec<Step>>, indent: &str) -> Checked {
+        let first = self.sheet.parts.len();
+        self.steps(steps.as_deref().unwrap_or(&[]), &format!("{indent}{INDENT}"))?;
+        let text: String = self.sheet.parts[first..].iter().map(|part| part.text).collect();
+        if text.lines().map(str::trim_start).all(|line| line.is_empty() || line.starts_with('#')) {
+            return self.sheet.error(owner.at, "bash needs at least one command in each part of `for` and `if`");
+        }
         Ok(())
     }
 

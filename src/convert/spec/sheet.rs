@@ -4,16 +4,18 @@ use std::ops::Range;
 
 use bumpalo::Bump;
 
+use super::align::Aligner;
 use super::model::Text;
 use super::{nodes, words};
 use crate::shell::{Kind, Part};
-use crate::source::{SourceFile, Span, lines};
+use crate::source::{SourceFile, Span};
 use crate::yaml;
 
 pub type Checked<T = ()> = Result<T, yaml::Error>;
 
 pub struct Sheet<'a> {
     pub arena: &'a Bump,
+    text: &'a str,
     pub file: SourceFile<'a>,
     pub nodes: Option<u64>,
     pub parts: Vec<Part<'a>>,
@@ -25,7 +27,7 @@ pub struct Sheet<'a> {
 
 impl<'a> Sheet<'a> {
     pub fn new(arena: &'a Bump, text: &'a str, nodes: Option<u64>) -> Self {
-        Sheet { arena, file: SourceFile::new("", text), nodes, parts: Vec::new(), length: 0, has_command: false }
+        Sheet { arena, text, file: SourceFile::new("", text), nodes, parts: Vec::new(), length: 0, has_command: false }
     }
 
     pub fn error<T>(&self, at: usize, message: impl Into<String>) -> Checked<T> {
@@ -81,40 +83,26 @@ impl<'a> Sheet<'a> {
         Ok(out + &text.value[done..])
     }
 
-    /// The place of each line of `value`, which came from the spec's text at `at`.
-    fn origins(&self, value: &str, at: &Range<usize>) -> Vec<Range<usize>> {
-        let mut places = lines(self.file.text.get(at.clone()).unwrap_or(""));
-        let mut origin = at.start..at.start;
-        let place = |line: &str| {
-            // A quoted scalar has fewer lines than its value; the rest share the last place.
-            if let Some((offset, written)) = places.next() {
-                let start = at.start + offset;
-                origin = match written.find(line) {
-                    Some(found) => start + found..start + found + line.len(),
-                    None => start + written.len() - written.trim_start().len()..start + written.len(),
-                };
-            }
-            origin.clone()
-        };
-        value.split('\n').map(place).collect()
-    }
-
     /// Adds `value`, which came from the spec's text at `at`. Its later lines get `indent`.
     pub fn value(&mut self, value: &str, at: &Range<usize>, indent: &str) {
-        let origins = self.origins(value, at);
-        for (index, (line, origin)) in value.split('\n').zip(origins).enumerate() {
+        let mut aligner = Aligner::new(self.text, at);
+        for (index, line) in value.split('\n').enumerate() {
             if index > 0 {
                 self.glue("\n");
-                self.put(if line.is_empty() { "" } else { indent }, origin.start..origin.start);
+                self.glue(if line.is_empty() { "" } else { indent });
             }
             // Only the header's own keys may add a directive.
             let starts_line = self.parts.last().is_some_and(|part| part.text.ends_with('\n'));
             if starts_line && !self.has_command && words::is_directive(line) {
-                self.put(" ", origin.start..origin.start);
+                self.put(" ", at.start..at.start);
             }
             let content = line.trim_start_matches([' ', '\t', '\x0b', '\x0c', '\r']);
             self.has_command |= starts_line && !content.is_empty() && !content.starts_with('#');
-            self.put(line, origin);
+            let mut rest = line;
+            while !rest.is_empty() {
+                let (piece, origin) = aligner.next(&mut rest);
+                self.put(piece, origin);
+            }
         }
     }
 

@@ -49,6 +49,13 @@ pub fn is_tail(arena: &Bump, text: &str) -> bool {
         && block.iter().rev().skip(1).all(|statement| statement.link != Link::End)
 }
 
+/// Can this stand between `if` and `; then`?
+pub fn is_condition(arena: &Bump, text: &str) -> bool {
+    let followed = format!("{text}; :");
+    let block = commands(arena, &followed).unwrap_or(&[]);
+    block.last().is_some_and(|last| last.text.range().start == text.len() + 2)
+}
+
 /// All that bash sees in these commands, without their layout, each piece with the offset of its statement.
 pub fn tokens<'a>(block: Block<'a>) -> Vec<(&'a str, usize)> {
     let mut all = Vec::new();

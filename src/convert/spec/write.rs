@@ -25,7 +25,7 @@ pub fn write(spec: &Spec) -> String {
         out.list(0, key, items);
     }
     out.0.push('\n');
-    out.steps(0, &spec.steps);
+    out.steps(0, "steps:", &spec.steps);
     if !spec.closing.is_empty() {
         out.0.push('\n');
     }
@@ -88,8 +88,8 @@ impl Writer {
         items.iter().for_each(|item| self.text(indent + 2, "- ", item));
     }
 
-    fn steps(&mut self, indent: usize, steps: &[Step]) {
-        self.indented(indent, if steps.is_empty() { "steps: []" } else { "steps:" });
+    fn steps(&mut self, indent: usize, key: &str, steps: &[Step]) {
+        self.indented(indent, &format!("{key}{}", if steps.is_empty() { " []" } else { "" }));
         steps.iter().for_each(|step| self.step(indent + 2, step));
     }
 
@@ -101,7 +101,9 @@ impl Writer {
         step.launch.iter().for_each(|launch| self.launch(indent, launch));
         self.optional(indent, "- for: ", &step.variable);
         self.optional(indent + 2, "in: ", &step.values);
-        step.steps.iter().for_each(|steps| self.steps(indent + 2, steps));
+        self.optional(indent, "- if: ", &step.condition);
+        step.steps.iter().for_each(|steps| self.steps(indent + 2, "steps:", steps));
+        step.otherwise.iter().for_each(|steps| self.steps(indent + 2, "else:", steps));
     }
 
     fn list_step(&mut self, indent: usize, key: &str, items: &[Text]) {
