@@ -58,6 +58,15 @@ fn import_leaves_out_what_it_did_not_see() {
 }
 
 #[test]
+fn a_partition_without_nodes_excuses_nothing() {
+    let folder = saved();
+    folder.write("partitions.txt", folder.read("partitions.txt") + "PartitionName=retired Nodes=(null) TotalNodes=0\n");
+    let profile = folder.run(&IMPORT).stdout;
+    assert!(judge(&profile, "-c65", "").starts_with("error refused exceeds-hardware"));
+    assert!(judge(&profile, "-p gpu -C ib|new", "").contains("the cluster has no feature `new`"));
+}
+
+#[test]
 fn import_names_bad_input() {
     let folder = saved();
     folder.write("cut.txt", "NodeName=c9 Arch=x86_64\n");

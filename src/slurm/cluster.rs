@@ -153,10 +153,15 @@ impl Policy {
 }
 
 impl Cluster {
+    /// The partitions that can run anything. Sites often keep one that has no nodes.
+    pub fn open_partitions(&self) -> impl Iterator<Item = &Partition> {
+        self.partitions.iter().filter(|partition| partition.max_nodes != Some(0))
+    }
+
     /// Every kind of node, if the profile gives the hardware of every partition.
     pub fn all_nodes(&self) -> Option<impl Iterator<Item = &NodeKind> + Clone> {
-        let is_whole =
-            !self.partitions.is_empty() && self.partitions.iter().all(|partition| !partition.nodes.is_empty());
+        let is_whole = self.open_partitions().next().is_some()
+            && self.open_partitions().all(|partition| !partition.nodes.is_empty());
         is_whole.then(|| self.partitions.iter().flat_map(|partition| &partition.nodes))
     }
 

@@ -96,6 +96,7 @@ impl<'t> Saved<'t> {
             let nodes = kinds.remove(&partition.name[..]).unwrap_or_default();
             // With some nodes unseen, any limit on the hardware would be a guess.
             match nodes.iter().map(|kind| kind.count).sum::<u64>() {
+                _ if total == 0 => partition.max_nodes = Some(0),
                 found if found >= total => partition.nodes = nodes,
                 found => notes.push(format!(
                     "the hardware of `{}` is left out: `scontrol --all show node` gave {found} of its {total} nodes",

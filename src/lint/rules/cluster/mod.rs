@@ -53,7 +53,7 @@ fn in_every_partition<T>(
     if options.has("partition") {
         return Some((Severity::Error, own?));
     }
-    match all(cluster.partitions.iter().collect()) {
+    match all(cluster.open_partitions().collect()) {
         Some(any) => Some((Severity::Error, own.unwrap_or(any))),
         None => Some((Severity::Warning, own.filter(|_| !job.request.partial)?)),
     }
