@@ -1,9 +1,10 @@
 //! Questions that rules, plans and conversions ask of a job.
 
 use super::{Job, Launch, Step, programs};
-use crate::shell::eval::{Call, Handler, Read};
+use crate::shell::eval::{Call, Context, Found, Handler, Read};
+use crate::shell::options::Setting;
 use crate::shell::syntax::Oddity;
-use crate::shell::{Arg, Part};
+use crate::shell::{Arg, Marks, Value};
 use crate::slurm::{Releases, values};
 use crate::source::{SourceFile, Span};
 
@@ -73,9 +74,70 @@ impl<'a> Job<'a> {
         self.program_calls().filter(|call| !programs::is_housekeeping(call.name()) || call.arg(1) == "run")
     }
 
-    /// The read of a variable that gave this part.
-    pub fn read_behind(&self, part: &Part) -> Option<&Read<'a>> {
-        self.trace.reads.iter().find(|read| part.span.contains(read.span) && read.value.has(part.marks))
+    /// The read of a Slurm variable from which a value has this mark.
+    pub fn read_behind(&self, value: Value, mark: Marks) -> Option<&Read<'a>> {
+        let mut span = value.part_with(mark)?.span;
+        // A value may have been computed from a variable that was itself computed.
+        for _ in 0..8 {
+            let read = self.trace.reads.iter().find(|read| span.contains(read.span) && read.value.has(mark))?;
+            if read.found == Found::Provided {
+                return Some(read);
+            }
+            span = read.value.part_with(mark)?.span;
+        }
+        None
+    }
+
+    /// Does this read only go into a message?
+    pub fn is_only_printed(&self, read: &Read) -> bool {
+        let mut calls = self.trace.calls[read.calls_before..].iter().take(8);
+        let prints = |call: &Call| {
+            matches!(call.name(), "echo" | "printf")
+                && !call.context.in_substitution
+                && call.context.piped_into.is_none()
+        };
+        calls.find(|call| call.span().contains(read.span)).is_some_and(prints)
+    }
+
+    /// What to delete to take a setting out of the header: its line, if nothing else stands there.
+    pub fn removal(&self, setting: &Setting) -> Option<Span> {
+        let span = setting.value.map_or(setting.arg.word, |value| setting.arg.word.to(value.word));
+        let directive = self.header.directive_at(span)?;
+        let alone = directive.words.len() == setting.words.1 - setting.words.0;
+        Some(if alone { self.files[0].whole_lines(span) } else { span })
+    }
+
+    /// The work that the batch shell starts, and waits for or not.
+    pub fn batch_work(&self) -> impl Iterator<Item = &Call<'a>> {
+        self.working_calls().filter(|call| call.context.realm == 0 && !call.context.in_substitution)
+    }
+
+    /// Does the script name any of these, in any case? For hints about the site that nothing else gives.
+    pub fn mentions(&self, words: &[&'static str]) -> bool {
+        let text = self.lower_case.get_or_init(|| self.subject.script.text.to_ascii_lowercase());
+        words.iter().any(|&word| *self.mentioned.borrow_mut().entry(word).or_insert_with(|| text.contains(word)))
+    }
+
+    pub fn is_for_amd_gpus(&self) -> bool {
+        self.mentions(&[
+            "rocm",
+            "rocr_",
+            "rccl",
+            "miopen",
+            "mi250",
+            "mi300",
+            "hip_",
+            "lumi",
+            "standard-g",
+            "small-g",
+            "dev-g",
+        ])
+    }
+
+    /// Does each task start this launch, or may a test inside the task leave it to some?
+    pub fn runs_in_every_task(&self, launch: &Launch) -> bool {
+        let test = |context: &Context| context.condition.map(|condition| condition.span);
+        test(&launch.context) == test(&self.call(launch.call).context)
     }
 
     pub fn time_minutes(&self) -> Option<u64> {

@@ -159,6 +159,17 @@ impl<'a> Launch<'a> {
             .map_or(self.layout.nodes, |launcher| launcher.node_count)
     }
 
+    /// How many tasks the fullest node has at least.
+    pub fn copies_per_node(&self) -> Option<Count> {
+        let (tasks, nodes) = (self.layout.tasks, self.layout.nodes);
+        let least = tasks.zip(nodes).map(|(tasks, nodes)| Count {
+            n: tasks.n.div_ceil(nodes.n.max(1)),
+            sure: tasks.sure && nodes.sure,
+            ..tasks
+        });
+        self.layout.tasks_per_node.filter(|each| each.sure).or(least).or(self.layout.tasks_per_node)
+    }
+
     pub fn workers_per_node(&self) -> Option<Count> {
         let each = self.launcher.as_ref().map_or(Some(Count::fixed(1)), |launcher| launcher.workers);
         Some(each?.times(self.layout.tasks_per_node?))

@@ -4,6 +4,7 @@ mod facts;
 mod launch;
 pub mod launchers;
 pub mod marks;
+pub mod nccl;
 pub mod neighbours;
 pub mod programs;
 mod steps;
@@ -12,7 +13,10 @@ mod variables;
 mod world;
 mod wrappers;
 
+use std::cell::{OnceCell, RefCell};
+
 use bumpalo::Bump;
+use rustc_hash::FxHashMap;
 
 use crate::shell::eval::{Shell, Trace};
 use crate::shell::syntax::{self, ParseError, Script};
@@ -25,9 +29,6 @@ pub use launchers::{Backend, Given, Launcher, LauncherKind};
 use neighbours::Neighbours;
 pub use template::{with_holes, with_stand_ins};
 use world::World;
-
-/// NCCL's variables, one to a line, each followed by the release that dropped it if one did.
-pub const NCCL_VARIABLES: &str = include_str!("nccl_variables.txt");
 
 /// The name of a script that is read from standard input.
 pub const STANDARD_INPUT: &str = "<stdin>";
@@ -89,6 +90,8 @@ pub enum Language {
 pub struct Job<'a> {
     pub arena: &'a Bump,
     pub subject: Subject<'a>,
+    /// The script as sbatch gets it. The one in `subject` has no byte order mark and no carriage returns.
+    pub raw: &'a Input<'a>,
     /// The checked file, then each file that was followed.
     pub files: Vec<SourceFile<'a>>,
     /// For each file, the place in the checked file that led to it.
@@ -104,11 +107,16 @@ pub struct Job<'a> {
     pub steps: Vec<Step<'a>>,
     /// Each program that does the job's work, with the chain that starts it.
     pub launches: Vec<Launch<'a>>,
+    /// What `mentions` has worked out, since rules ask it once for each launch.
+    lower_case: OnceCell<String>,
+    mentioned: RefCell<FxHashMap<&'static str, bool>>,
 }
 
 impl<'a> Job<'a> {
     pub fn analyse(arena: &'a Bump, subject: Subject<'a>) -> Result<Job<'a>, Refusal> {
-        let (script, site) = (subject.script, subject.site);
+        let (raw, site) = (subject.script, subject.site);
+        let script = without_windows_marks(arena, raw);
+        let subject = Subject { script, ..subject };
         let (language, shell_options) = language(script.text);
         let syntax = if language == Language::Other { Script::default() } else { syntax::parse(arena, script) };
         if let Some(ParseError::Limit(refusal)) = syntax.error {
@@ -142,6 +150,7 @@ impl<'a> Job<'a> {
         Ok(Job {
             arena,
             subject,
+            raw,
             files,
             entries,
             language,
@@ -153,8 +162,24 @@ impl<'a> Job<'a> {
             trace,
             steps,
             launches,
+            lower_case: OnceCell::new(),
+            mentioned: RefCell::default(),
         })
     }
+}
+
+/// Each of these gets a finding of its own, and the rest of the script is read as it was meant.
+fn without_windows_marks<'a>(arena: &'a Bump, script: &'a Input<'a>) -> &'a Input<'a> {
+    let mut start = script.text.len() - script.text.trim_start_matches('\u{feff}').len();
+    if start == 0 && !script.text.contains('\r') {
+        return script;
+    }
+    let mut parts = Vec::new();
+    for end in script.text.match_indices("\r\n").map(|(at, _)| at).chain([script.text.len()]) {
+        parts.extend(script.at(start..end).parts());
+        start = end + 1;
+    }
+    Input::new(arena, Value::new(arena, &parts))
 }
 
 fn is_comment(line: Text, syntax: &Script, language: Language, has_header: bool) -> bool {

@@ -100,35 +100,6 @@ pub fn is_housekeeping(name: &str) -> bool {
     )
 }
 
-/// Commands that watch or serve for as long as the job runs, and are meant to be killed with it.
-pub fn is_daemon(program: &[Arg]) -> bool {
-    let names = [
-        "ray",
-        "vmstat",
-        "iostat",
-        "dstat",
-        "mpstat",
-        "sar",
-        "top",
-        "htop",
-        "watch",
-        "tail",
-        "nvidia-smi",
-        "rocm-smi",
-        "dcgmi",
-        "tensorboard",
-        "ssh",
-        "redis-server",
-        "nvidia-cuda-mps-control",
-        "Xvfb",
-        "sleep",
-        "socat",
-    ];
-    let hints = ["monitor", "server", "daemon", "watch", "sched", "worker", "serve", "logger", "log_"];
-    program.first().and_then(Arg::program).is_some_and(|name| names.contains(&name))
-        || program.iter().take(4).any(|arg| hints.iter().any(|hint| arg.text().contains(hint)))
-}
-
 /// Commands that start processes on other nodes by their own means.
 pub fn reaches_other_nodes(name: &str) -> bool {
     let names = [

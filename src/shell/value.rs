@@ -82,6 +82,11 @@ impl Layers {
         self.0 == 0
     }
 
+    /// The quotes in the file itself.
+    pub fn outermost(self) -> Option<Quote> {
+        std::iter::successors(Some(self), |layers| Some(Layers(layers.0 >> 3))).take(11).find_map(Layers::single)
+    }
+
     /// The one layer, if there is exactly one.
     pub fn single(self) -> Option<Quote> {
         use Quote::*;

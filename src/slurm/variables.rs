@@ -3,6 +3,16 @@
 /// Every name that Slurm sets or reads, one to a line and sorted.
 const NAMES: &str = include_str!("variable_names.txt");
 
+/// Shell text for the name of a job's first node.
+pub const FIRST_NODE: &str = "$(scontrol show hostnames \"$SLURM_JOB_NODELIST\" | head -n 1)";
+
+/// Shell text for a port that jobs on one node are unlikely to share.
+pub const PORT_OF_JOB: &str = "$((20000 + SLURM_JOB_ID % 10000))";
+
+pub fn is_known(name: &str) -> bool {
+    NAMES.match_indices(name).any(|(at, _)| NAMES[at + name.len()..].starts_with('\n'))
+}
+
 pub fn names() -> impl Iterator<Item = &'static str> {
     NAMES.lines()
 }

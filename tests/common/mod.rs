@@ -20,7 +20,11 @@ pub fn assert_generated(path: &str, text: &str) {
     if std::env::var_os("UPDATE").is_some() {
         std::fs::write(project_file(path), text).unwrap();
     }
-    assert_eq!(std::fs::read_to_string(project_file(path)).unwrap(), text, "{path} is stale; run `UPDATE=1 cargo test`");
+    assert_eq!(
+        std::fs::read_to_string(project_file(path)).unwrap(),
+        text,
+        "{path} is stale; run `UPDATE=1 cargo test`"
+    );
 }
 
 #[derive(Debug)]
@@ -64,13 +68,22 @@ impl Folder {
 
     pub fn run_with_input(&self, args: &[&str], input: &str) -> Ran {
         let mut command = Command::new(BINARY);
-        command.args(args).current_dir(self.0.path()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(args)
+            .current_dir(self.0.path())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();
         // A command that fails early has closed its end already.
         let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
         let output = child.wait_with_output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Ran { code: output.status.code().expect("ended by a signal"), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Ran {
+            code: output.status.code().expect("ended by a signal"),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     /// The rule of each finding, in order.

@@ -2,7 +2,23 @@
 
 mod cluster;
 pub mod comments;
+mod environment;
+mod header;
+mod launch;
+mod prelude;
+mod rendezvous;
+mod resources;
+mod shell;
 
 use super::Rule;
 
-pub static GROUPS: &[&[Rule]] = &[cluster::RULES, comments::RULES];
+pub static GROUPS: &[&[Rule]] = &[
+    header::RULES,
+    resources::RULES,
+    launch::RULES,
+    rendezvous::RULES,
+    environment::RULES,
+    shell::RULES,
+    cluster::RULES,
+    comments::RULES,
+];

@@ -362,7 +362,7 @@ impl<'a> Lexer<'a> {
         if let Some(first) = words.first() {
             let name = first.text.as_str();
             self.extglob |= name == "shopt" && words.iter().any(|word| word.plain() == Some("extglob"));
-            if name.starts_with('-') && name.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphabetic()) {
+            if is_option(name) {
                 let previous = list.tokens.last().filter(|token| matches!(token.role, Role::Leaf(_)));
                 self.found
                     .oddities
@@ -374,6 +374,14 @@ impl<'a> Lexer<'a> {
         self.push(list, Role::Leaf(command), self.input.at(start..end), redirects);
         Ok(())
     }
+}
+
+/// `--name`, or a setting such as Hydra's `model.depth=3`.
+fn is_option(word: &str) -> bool {
+    let name = word.trim_start_matches(['-', '+']);
+    let is_key = |key: &str| key.contains('.') && key.split('.').all(crate::shell::is_name);
+    name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && (name.len() < word.len() || name.split_once('=').is_some_and(|(key, _)| is_key(key)))
 }
 
 impl<'a> Token<'a> {

@@ -1,0 +1,42 @@
+use crate::lint::rules::prelude::*;
+
+pub fn check(report: &mut Report) {
+    let job = report.job;
+    let is_activation =
+        |call: &&Call| call.arg(1) == "activate" && matches!(call.name(), "conda" | "mamba" | "micromamba");
+    let Some(call) = job.program_calls().find(is_activation).filter(|call| call.context.process == 0) else { return };
+    let prepares = |earlier: &Call| match earlier.name() {
+        "module" | "ml" => earlier.args.len() > 1 && !matches!(earlier.arg(1), "purge" | "list" | "reset"),
+        name => matches!(name, "source" | "." | "eval" | ""),
+    };
+    let is_login_shell = job
+        .subject
+        .script
+        .text
+        .lines()
+        .next()
+        .is_some_and(|shebang| shebang.split(' ').any(|word| word.starts_with('-') && word.contains(['l', 'i'])));
+    if !is_login_shell && !job.trace.calls[..call.index].iter().any(prepares) {
+        let hook = if call.name() == "conda" {
+            "conda shell.bash hook".into()
+        } else {
+            format!("{} shell hook --shell bash", call.name())
+        };
+        let (line, before) =
+            (format!("eval \"$({hook})\""), job.file(call.span()).line_before(call.span().start as usize));
+        report
+            .warning(
+                Effect::Wrong,
+                call.span(),
+                "the batch shell has not loaded conda's hook, so this fails unless your site exports it",
+            )
+            .help(format!("put `{line}` before it"))
+            .unsafe_fix(
+                before.trim().is_empty().then(|| Edit::insert_before(call.span(), format!("{line}\n{before}"))),
+            );
+    } else if call.context.settings.nounset {
+        report
+            .note(Effect::Crash, call.span(), "many activation scripts fail under `set -u`")
+            .help("wrap it in `set +u` and `set -u`");
+    }
+}

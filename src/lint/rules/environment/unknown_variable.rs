@@ -1,0 +1,54 @@
+use crate::job::nccl;
+use crate::lint::rules::prelude::*;
+use crate::slurm::variables;
+
+pub fn check(report: &mut Report) {
+    let job = report.job;
+    let mut seen = rustc_hash::FxHashSet::default();
+    for read in job.trace.reads.iter().filter(|read| read.found == Found::Inherited && !read.guarded) {
+        let is_slurm_like = read.name.starts_with("SL") && read.name.len() > 9 && !variables::is_known(read.name);
+        let (meant, why) = match variables::replacing(read.name) {
+            Some(meant) if !read.context.after_unseen => (meant, "belongs to another scheduler"),
+            None if is_slurm_like
+                && seen.insert(read.span)
+                && let Some(meant) = wording::within(read.name, 2, variables::names()) =>
+            {
+                (meant, "is not one of Slurm's")
+            }
+            _ => continue,
+        };
+        report
+            .add(
+                Severity::warning_if(!job.is_only_printed(read)),
+                Effect::Wrong,
+                read.span,
+                format!("{} {why}, so it is empty", read.name),
+            )
+            .help(format!("use {meant}"))
+            .unsafe_fix(
+                (meant != "SLURM_JOB_NODELIST")
+                    .then(|| Edit::replace(read.span, job.text(read.span).replace(read.name, meant))),
+            );
+    }
+
+    let is_nccl_like =
+        |name: &str| ["NCCL", "CCL_", "NCL_", "NCCCL", "NNCL", "NCLL"].iter().any(|start| name.starts_with(start));
+    for set in job
+        .trace
+        .assignments
+        .iter()
+        .filter(|set| set.exported && is_nccl_like(set.name) && !nccl::is_known(set.name) && seen.insert(set.span))
+        .take(100)
+    {
+        // Plug-ins and forks read further names, so only a near miss is worth a word.
+        if let Some(meant) = wording::within(set.name, 1, nccl::names())
+            .filter(|_| !job.trace.reads.iter().any(|read| read.name == set.name))
+        {
+            let name = Span { end: set.span.start + set.name.len() as u32, ..set.span };
+            report
+                .warning(Effect::Wrong, name, format!("NCCL does not read {}", set.name))
+                .help(format!("write {meant}"))
+                .unsafe_fix((job.text(name) == set.name).then(|| Edit::replace(name, meant)));
+        }
+    }
+}

@@ -1,0 +1,81 @@
+use crate::lint::rules::prelude::*;
+use crate::shell::base_name;
+use crate::source::lines;
+
+pub fn check(report: &mut Report) {
+    let script = report.job.raw;
+    let first = script.text.split(['\n', '\r']).next().unwrap_or("");
+    let span = script.span(0..first.len()).or(Span::new(0, 0..0));
+    match first.strip_prefix("#!") {
+        Some(command) => check_interpreter(report, command, span),
+        None if first.starts_with(crate::shell::HOLE) => {}
+        None => missing(report, first, span),
+    }
+}
+
+fn missing(report: &mut Report, first: &str, span: Span) {
+    let script = report.job.raw;
+    let damaged = first.trim_start_matches(['#', '!', ' ', '\t', '\u{feff}']);
+    let later = lines(script.text).skip(1).take(60).find(|(_, line)| line.trim_start().starts_with("#!/"));
+    let (why, safe, edits) = if first.starts_with('\u{feff}') {
+        ("an invisible byte order mark comes before `#!`", true, vec![Edit::delete(script.span(0..3))])
+    } else if first.contains('!') && damaged.starts_with('/') {
+        (
+            "its first two bytes are not `#!`",
+            true,
+            vec![Edit::replace(script.span(0..first.len() - damaged.len()), "#!")],
+        )
+    } else if let Some((start, line)) = later {
+        let old = report.job.files[0].whole_lines(script.span(start..start));
+        (
+            "the `#!` line is not the first",
+            true,
+            vec![Edit::insert_before(span, format!("{}\n", line.trim_start())), Edit::delete(old)],
+        )
+    } else {
+        ("it has no `#!` line", false, vec![Edit::insert_before(span, "#!/bin/bash\n")])
+    };
+    report
+        .error(Effect::Refused, span, format!("sbatch refuses this script, because {why}"))
+        .also(
+            later.map_or(Span::NOWHERE, |(start, line)| script.span(start..start + line.len())),
+            "this must come first",
+        )
+        .help("start the file with `#!/bin/bash`")
+        .fix(safe, edits);
+}
+
+fn check_interpreter(report: &mut Report, command: &str, span: Span) {
+    let words: Vec<_> = command.split_whitespace().collect();
+    match words[..] {
+        [] => drop(
+            report
+                .error(Effect::Crash, span, "`#!` names no interpreter, so the job fails as it starts")
+                .help("write `#!/bin/bash`"),
+        ),
+        [path, ..] if !path.starts_with(['/', crate::shell::HOLE]) => {
+            let absolute = if path.contains('/') {
+                format!("#!/{}", command.trim_start())
+            } else {
+                format!("#!/usr/bin/env {path}")
+            };
+            report
+                .error(Effect::Crash, span, format!("`{path}` is a relative path, so the job fails as it starts"))
+                .help(format!("write `{absolute}`"))
+                .safe_fix((words.len() == 1 && !path.starts_with('.')).then(|| Edit::replace(span, absolute)));
+        }
+        [path, first, _, ..] if matches!(base_name(path), "env" | "bash" | "sh") && !first.starts_with("-S") => {
+            report
+                .error(
+                    Effect::Crash,
+                    span,
+                    format!(
+                        "Linux passes `{}` as one argument, so the job fails as it starts",
+                        brief(&words[1..].join(" "))
+                    ),
+                )
+                .help("give at most one argument, as in `#!/bin/bash -el`, and use `set` for the rest");
+        }
+        _ => {}
+    }
+}

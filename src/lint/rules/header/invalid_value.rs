@@ -1,0 +1,76 @@
+use crate::lint::rules::prelude::*;
+
+/// The value in a form that Slurm takes, where there is no doubt what was meant.
+fn repaired(option: &str, value: &str) -> Option<String> {
+    let unit = value.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let number: f64 = value[..value.len() - unit.len()].parse().ok().filter(|&n| n < 1e9)?;
+    match (option, &unit.to_ascii_lowercase()[..]) {
+        ("time", "h" | "hr" | "hours") => Some(number * 60.0),
+        ("time", "d" | "days") => Some(number * 1440.0),
+        ("time", "m" | "min") => Some(number),
+        ("mem" | "mem-per-cpu" | "mem-per-gpu" | "tmp", unit) => {
+            let scale = values::megabytes(&format!("1{}", unit.replace('i', ""))).filter(|_| !unit.starts_with('k'))?;
+            return Some(values::spell_megabytes((number * scale as f64).ceil() as u64));
+        }
+        _ => None,
+    }
+    .map(|minutes| format!("{}:{:02}:00", minutes.ceil() as u64 / 60, minutes.ceil() as u64 % 60))
+}
+
+fn refuse(report: &mut Report, setting: &Setting, complaint: values::Complaint, effect: Effect) {
+    let (job, value) = (report.job, setting.value());
+    let shown = if value.text.is_empty() { "an empty value".into() } else { format!("`{}`", brief(value.text)) };
+    let doubt = if complaint.certain { "" } else { ", unless your site defines that name" };
+    let message = format!("--{} does not take {shown}{doubt}", setting.name());
+    let severity = Severity::error_if(complaint.certain && value.certain().is_some());
+    let meant = repaired(setting.name(), value.text);
+    let cause = job.header.directive_at(setting.arg.word).map_or(Span::NOWHERE, |directive| directive.line.span());
+    if let Some(finding) = report.on(complaint.releases, severity, effect, setting.span(), message) {
+        let help = meant.as_ref().map_or(format!("it takes {}", complaint.wanted), |meant| format!("write `{meant}`"));
+        finding.help(help).caused_by(cause).safe_fix(meant.and_then(|meant| rewrite(job, value, meant)));
+    }
+}
+
+pub fn check(report: &mut Report) {
+    let job = report.job;
+    for refusal in &job.header.refusals {
+        if let RefusalCause::Value(setting, complaint) = &refusal.cause {
+            refuse(report, setting, *complaint, Effect::Refused);
+        }
+    }
+    let steps = job.steps.iter().filter(|step| step.starter == Starter::Srun);
+    for setting in steps
+        .flat_map(|step| &step.options.settings)
+        .filter(|setting| setting.value.is_some() && !setting.value().has(marks::NOT_A_COUNT))
+    {
+        if let Some(complaint) = setting.known().and_then(|value| values::check(setting.name(), value)) {
+            refuse(report, setting, complaint, Effect::Crash);
+        }
+    }
+    for setting in job.header.settings().filter(|setting| setting.value.is_some()) {
+        let is_known_type =
+            |item: &&str| item.is_empty() || values::MAIL_TYPES.iter().any(|known| known.eq_ignore_ascii_case(item));
+        let (severity, message) = match (setting.name(), setting.known()) {
+            ("mail-type", Some(list)) if let Some(item) = list.split(',').find(|item| !is_known_type(item)) => {
+                (Severity::Warning, format!("`{item}` is no mail type, so no such mail is sent"))
+            }
+            ("gpus-per-task", Some(count)) if count.contains('.') && values::gpus(count).is_none() => {
+                (Severity::Warning, format!("`{count}` is not a whole number, so it asks for no GPU"))
+            }
+            (name @ ("account" | "partition" | "qos" | "output" | "error"), Some("")) => {
+                (Severity::Warning, format!("--{name} is empty"))
+            }
+            (name @ ("mail-user" | "job-name"), Some("")) => (Severity::Note, format!("--{name} is empty")),
+            _ => continue,
+        };
+        if job
+            .header
+            .directive_at(setting.arg.word)
+            .is_none_or(|directive| !job.header.refusing(directive.line.span()).overlaps(job.releases()))
+        {
+            report
+                .directive(setting.span(), (severity, Effect::Wrong), message)
+                .help("correct the value, or remove the option");
+        }
+    }
+}

@@ -1,0 +1,56 @@
+use crate::lint::rules::prelude::*;
+use crate::shell::syntax::ParseError;
+
+/// Where the stand-in is, in the words of a directive.
+fn stand_in(words: &str) -> Option<std::ops::Range<usize>> {
+    let between = |open: &str, close: &str| {
+        let start = words.find(open)?;
+        let end = start + open.len() + words[start + open.len()..].find(close)? + close.len();
+        (!words[..start].ends_with('$')).then_some(start..end)
+    };
+    let named = |range: &std::ops::Range<usize>| crate::shell::is_name(&words[range.start + 1..range.end - 1]);
+    between("{{", "}}").or(between("<", ">")).or(between("{", "}").filter(named)).or(between("@", "@").filter(named))
+}
+
+fn is_stand_in_name(value: &str) -> bool {
+    let value = value.to_ascii_lowercase();
+    ["your_", "your-", "youraccount", "yourproject", "xxx", "???", "changeme", "change_me", "todo"]
+        .iter()
+        .any(|word| value.contains(word))
+}
+
+pub fn check(report: &mut Report) {
+    let job = report.job;
+    let help = "fill it in, or mark the file as a template";
+    for directive in &job.header.directives {
+        let line = directive.line;
+        let end = directive.comment.map_or(line.range().len(), |comment| comment.range().start - line.range().start);
+        let Some(text) = stand_in(&line.as_str()[..end]).map(|range| line.slice(range)) else { continue };
+        let message = format!("`{}` was never filled in", brief(text.as_str()));
+        // Braces suggest a program that fills them before sbatch sees the file.
+        if text.as_str().starts_with('<') {
+            report.directive(text.span(), (Severity::Warning, Effect::Wrong), message).help(help);
+        } else {
+            let effect = if job.header.refusing(line.span()).is_empty() { Effect::Wrong } else { Effect::Refused };
+            report.warning(effect, text.span(), message).help(help).caused_by(line.span());
+        }
+    }
+    let named = job
+        .header
+        .settings()
+        .filter(|setting| matches!(setting.name(), "account" | "partition" | "qos" | "reservation"));
+    for setting in named.filter(|setting| !job.subject.fragment && setting.known().is_some_and(is_stand_in_name)) {
+        let message = format!("`{}` looks like a stand-in for the real {}", setting.value().text, setting.name());
+        report.directive(setting.span(), (Severity::Warning, Effect::Wrong), message).help(help);
+    }
+
+    let broken_line = if let Some(ParseError::Syntax { at, .. }) = &job.syntax.error { job.line(at.span()) } else { 0 };
+    for oddity in job.oddities() {
+        if let Oddity::Placeholder(text) = oddity
+            && job.line(text.span()) != broken_line
+        {
+            let message = format!("`{}` was never filled in, and bash reads it as two redirections", text.as_str());
+            report.error(Effect::Crash, text.span(), message).help(help);
+        }
+    }
+}

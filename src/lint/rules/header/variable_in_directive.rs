@@ -1,0 +1,50 @@
+use crate::lint::rules::prelude::*;
+
+const PATTERNS: [(&str, &str); 6] = [
+    ("SLURM_ARRAY_TASK_ID", "%a"),
+    ("SLURM_ARRAY_JOB_ID", "%A"),
+    ("SLURM_JOB_NAME", "%x"),
+    ("SLURM_JOB_ID", "%j"),
+    ("SLURM_JOBID", "%j"),
+    ("USER", "%u"),
+];
+
+fn with_patterns(name: &str) -> String {
+    let replace = |text: String, (variable, pattern): &(&str, &str)| {
+        text.replace(&format!("${{{variable}}}"), pattern).replace(&format!("${variable}"), pattern)
+    };
+    PATTERNS.iter().fold(name.to_owned(), replace)
+}
+
+pub fn check(report: &mut Report) {
+    let job = report.job;
+    for setting in job.header.settings().filter(|setting| !matches!(setting.name(), "comment" | "wrap")) {
+        let value = setting.value();
+        let expands = |text: &str| {
+            text.split('$')
+                .skip(1)
+                .any(|rest| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || "_{(".contains(c)))
+                || text.contains('`')
+        };
+        if !value.prefix().starts_with("~/") && !value.parts.iter().any(|part| part.is_text() && expands(part.text)) {
+            continue;
+        }
+        let pattern = Some(with_patterns(value.text))
+            .filter(|name| matches!(setting.name(), "output" | "error") && !name.contains(['$', '~', '`']));
+        let help = pattern
+            .as_ref()
+            .map_or("write the value out, or give the option on sbatch's command line".into(), |name| {
+                format!("write `{name}`")
+            });
+        // A job with an odd name still runs as it should.
+        let accepted = Severity::error_if(!matches!(setting.name(), "job-name" | "mail-user"));
+        report
+            .directive(
+                setting.span(),
+                (accepted, Effect::Wrong),
+                format!("nothing expands `{}` in a directive", brief(value.text)),
+            )
+            .help(help)
+            .unsafe_fix(pattern.and_then(|name| rewrite(job, value, name)));
+    }
+}

@@ -1,0 +1,58 @@
+use crate::lint::rules::prelude::*;
+use crate::shell::is_name;
+use crate::shell::syntax::ast::{self, Command};
+
+pub fn check(report: &mut Report) {
+    let job = report.job;
+    let mut functions = rustc_hash::FxHashSet::default();
+    ast::walk(job.syntax.body, &mut |statement| {
+        if let Command::Function { name, .. } = statement.command {
+            functions.insert(name);
+        }
+    });
+    for step in job
+        .steps
+        .iter()
+        .filter(|step| step.starter == Starter::Srun && step.options.is_complete() && !job.is_cut_short(step.call))
+    {
+        let context = &job.call(step.call).context;
+        let Some(first) = step.command.first() else {
+            if !job.subject.fragment
+                && !step.words.iter().any(Arg::is_loose)
+                && step.options.any_of(&["help", "version", "usage"]).is_none()
+            {
+                report
+                    .error(Effect::Crash, step.span(), "srun is given no program")
+                    .help("name it; a backslash may be missing")
+                    .within(job, context);
+            }
+            continue;
+        };
+        let (word, next) = (first.value.prefix(), step.command.get(1).map_or("", Arg::text));
+        let is_builtin =
+            matches!(word, "cd" | "source" | "." | "export" | "module" | "ml" | "eval" | "ulimit" | "set" | "exec")
+                || (word, next) == ("conda", "activate");
+        let (what, help, edit) = match word {
+            _ if first.value.has(Marks::PICKED) => continue,
+            _ if word.split_once('=').is_some_and(|(name, _)| is_name(name)) => {
+                ("an assignment", "put `env` before it", Some(Edit::insert_before(first.word, "env ")))
+            }
+            _ if is_builtin && word == first.text() => {
+                ("part of the shell", "do this before srun, whose tasks inherit it", None)
+            }
+            _ if word.trim().contains(" -")
+                || word.trim().split_once(' ').is_some_and(|(name, _)| !name.contains('/')) =>
+            {
+                (
+                    "one word",
+                    "remove the quotes, or use `bash -c`",
+                    Some(Edit::insert_before(first.word, "bash -c ")).filter(|_| step.command.len() == 1),
+                )
+            }
+            _ if functions.contains(first.text()) => ("a shell function", "use `export -f` and `bash -c`", None),
+            _ => continue,
+        };
+        let message = format!("srun looks for a program named `{}`, which is {what}", brief(first.text()));
+        report.error(Effect::Crash, first.span(), message).help(help).within(job, context).unsafe_fix(edit);
+    }
+}

@@ -1,0 +1,58 @@
+use crate::lint::rules::prelude::*;
+
+fn argument(job: &Job, launch: &Launch, names: &[&str]) -> Option<Count> {
+    let arg = programs::runs_python(launch.program)
+        .then(|| programs::argument(launch.program, |name| names.contains(&name), job.arena))??;
+    Count::of(arg.value, arg.span(), values::integer)
+}
+
+/// The number of nodes that the program is told of.
+pub(super) fn nodes(job: &Job, launch: &Launch) -> Option<Count> {
+    argument(job, launch, &["trainer.num_nodes", "num_nodes", "num-nodes", "fabric.num_nodes"])
+}
+
+pub fn check(report: &mut Report) {
+    let job = report.job;
+    let has_counts = |launch: &&Launch| {
+        launch
+            .program
+            .iter()
+            .any(|arg| arg.text().contains("nodes") || arg.text().contains("er.") || arg.text().contains("ic."))
+    };
+    for launch in job.launches.iter().filter(|launch| launch.launcher.is_none()).filter(has_counts) {
+        let in_step = |count: Option<Count>| count.filter(|_| launch.step.is_some() && !launch.is_piece);
+        let devices = argument(job, launch, &["trainer.devices", "fabric.devices", "trainer.gpus"]);
+        let pairs = [
+            (in_step(nodes(job, launch)), launch.layout.nodes, "node", "the step has", false),
+            (in_step(devices), launch.layout.tasks_per_node, "device", "the tasks on each node number", false),
+            (argument(job, launch, &["trainer.nnodes"]), job.allocation.nodes, "node", "the job has", true),
+            (
+                argument(job, launch, &["trainer.n_gpus_per_node"]),
+                job.allocation.gpus_per_node,
+                "GPU",
+                "each node has",
+                true,
+            ),
+        ];
+        for (told, real, noun, whose, fewer_is_fine) in pairs {
+            let Some((told, real)) =
+                told.zip(real).filter(|(told, real)| told.n > real.n || told.n < real.n && !fewer_is_fine)
+            else {
+                continue;
+            };
+            report
+                .warning(
+                    Effect::Hang,
+                    told.span,
+                    format!("the trainer is told of {}, and {whose} {}", plural(told.n, noun), real.n),
+                )
+                .also(real.span, "")
+                .help(if noun == "device" {
+                    format!("use --ntasks-per-node={}", told.n)
+                } else {
+                    "make the two agree".into()
+                })
+                .within(job, &launch.context);
+        }
+    }
+}

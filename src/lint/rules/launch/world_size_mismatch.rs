@@ -1,0 +1,32 @@
+use crate::lint::rules::prelude::*;
+
+pub fn check(report: &mut Report) {
+    let job = report.job;
+    for launch in job
+        .parallel_launches()
+        .filter(|launch| launch.launcher.is_none() && !launch.is_piece && programs::runs_python(launch.program))
+    {
+        let Some((value, span)) = launch.environment.exported("WORLD_SIZE") else { continue };
+        let (Some(size), Some(tasks)) = (Count::of(value, span, values::integer), launch.layout.tasks) else {
+            continue;
+        };
+        // One task for each node may start workers of its own.
+        let spawns = launch.layout.tasks_per_node.is_some_and(|each| each.n == 1) && size.per(tasks).is_some();
+        if size.n == tasks.n || spawns {
+            continue;
+        }
+        let is_used = launch.environment.exported("RANK").is_some();
+        let doubt = if is_used { "" } else { "; a program that reads it hangs or fails" };
+        report
+            .add(
+                Severity::error_if(size.sure && tasks.sure && is_used),
+                Effect::Hang,
+                span,
+                format!("WORLD_SIZE is {}, and {} workers start{doubt}", size.n, tasks.n),
+            )
+            .also(job.launch_span(launch), format!("starts {}", tasks.n))
+            .help("use WORLD_SIZE=$SLURM_NTASKS")
+            .within(job, &launch.context)
+            .unsafe_fix(rewrite(job, value, tasks.n.to_string()).filter(|edit| span.contains(edit.span)));
+    }
+}

@@ -1,0 +1,29 @@
+//! What nearly every rule needs.
+
+pub use crate::edit::Edit;
+pub use crate::job::marks::{self, Thing};
+pub use crate::job::{Backend, Given, Job, Launch, Launcher, LauncherKind, Starter, Step, programs};
+pub use crate::lint::wording::{self, brief, plural};
+pub use crate::lint::{Effect, Report, Severity};
+pub use crate::shell::eval::{Call, Found, Handler, Read};
+pub use crate::shell::options::{Options, Setting, Trouble};
+pub use crate::shell::syntax::Oddity;
+pub use crate::shell::{Arg, Marks, Value};
+pub use crate::slurm::{Count, FlawKind, RefusalCause, Releases, values};
+pub use crate::source::Span;
+
+/// Replaces a value where it is written, if it is written in one piece and as it is.
+pub fn rewrite(job: &Job, value: Value, text: impl Into<String>) -> Option<Edit> {
+    let span = value.lone()?.span;
+    (job.text(span) == value.text).then(|| Edit::replace(span, text))
+}
+
+/// Adds an option after a command's name, if that is written as it is.
+pub fn add_option(job: &Job, name: &Arg, option: &str) -> Option<Edit> {
+    (job.text(name.word) == name.text()).then(|| Edit::insert_after(name.word, format!(" {option}")))
+}
+
+/// Removes a setting from the header, with its line if nothing else stands there.
+pub fn remove_setting(job: &Job, setting: &Setting) -> Option<Edit> {
+    job.removal(setting).map(Edit::delete)
+}

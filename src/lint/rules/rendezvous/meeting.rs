@@ -1,0 +1,72 @@
+//! Where a launch's workers meet, whether a launcher's options say so or `MASTER_ADDR` and `MASTER_PORT` do.
+
+use crate::lint::rules::prelude::*;
+
+/// Several processes that srun or mpirun starts with no launcher, so they rely on the variables that they inherit.
+pub fn is_plain_group(launch: &Launch) -> bool {
+    launch.launcher.is_none()
+        && launch.step.is_some()
+        && launch.layout.tasks.is_none_or(|tasks| tasks.n > 1)
+        && !programs::is_housekeeping(launch.program_name())
+}
+
+fn inherited<'a>(launch: &Launch<'a>, name: &str) -> Option<Given<'a>> {
+    launch.environment.exported(name).filter(|_| is_plain_group(launch)).map(|(value, span)| Given { value, span })
+}
+
+pub fn host<'a>(launch: &Launch<'a>) -> Option<Given<'a>> {
+    launch
+        .worker_launcher()
+        .filter(|launcher| launcher.backend != Backend::Standalone)
+        .map_or_else(|| inherited(launch, "MASTER_ADDR"), |launcher| launcher.host)
+}
+
+pub fn port<'a>(launch: &Launch<'a>) -> Option<Given<'a>> {
+    launch.worker_launcher().map_or_else(|| inherited(launch, "MASTER_PORT"), |launcher| launcher.port)
+}
+
+/// The launchers that one step starts on several nodes, and that expect each other.
+pub fn spread<'j, 'a>(job: &'j Job<'a>) -> impl Iterator<Item = (&'j Launch<'a>, &'j Launcher<'a>)> {
+    let whole = job
+        .launches
+        .iter()
+        .filter(|launch| !launch.is_piece && launch.layout.spans_nodes().is_some() && job.runs_in_every_task(launch));
+    whole.filter_map(|launch| Some((launch, launch.worker_launcher()?))).filter(|(_, launcher)| {
+        launcher.backend != Backend::Standalone
+            && !launcher.reaches_nodes
+            && launcher.nodes.is_some()
+            && launcher.node_count.is_none_or(|nodes| nodes.n > 1)
+    })
+}
+
+/// Reports `name`, one of the pair, where it is needed and never set.
+pub fn report_missing(report: &mut Report, name: &str, other: &str, example: &str) {
+    let job = report.job;
+    // Pyxis sets both for PyTorch images, and an unseen file may set either.
+    let unprovided =
+        |launch: &&Launch| !launch.environment.open && !launch.containers().any(|container| container.name == "pyxis");
+    for launch in job.launches.iter().filter(unprovided).filter(|launch| {
+        launch.environment.get(name).is_none() && !job.subject.site.variables.iter().any(|own| own == name)
+    }) {
+        let words = launch.launcher.iter().flat_map(|launcher| launcher.words).chain(launch.program);
+        let is_read = |text: &str| text.trim_matches(['$', '{', '}']) == name;
+        let used =
+            words.flat_map(|arg| arg.value.parts).find(|part| part.marks.any(Marks::INHERITED) && is_read(part.text));
+        let partner = launch.environment.exported(other);
+        let finding = match (used, partner) {
+            (Some(part), _) => report.warning(Effect::Crash, part.span, format!("{name} is used here and never set, so it is empty unless your site sets it")),
+            // A program that is handed its address in an argument has its own ways.
+            (None, Some((value, span))) if is_plain_group(launch) && !launch.program.iter().any(|arg| arg.text().contains(value.text) && value.literal().is_none()) => report
+                .warning(Effect::Crash, span, format!("{other} is exported without {name}; torch.distributed needs both, unless the program sets it"))
+                .also(job.launch_span(launch), "starts the workers without a launcher, which would set both"),
+            _ => continue,
+        };
+        let after = partner
+            .map(|(_, span)| span)
+            .filter(|span| job.file(*span).line_after(span.end as usize).trim().is_empty());
+        let edit = after.map(|span| {
+            Edit::insert_after(span, format!("\n{}export {name}={example}", job.file(span).indent(span.start as usize)))
+        });
+        finding.help(format!("add `export {name}={example}`")).within(job, &launch.context).unsafe_fix(edit);
+    }
+}

@@ -1,0 +1,70 @@
+use crate::lint::rules::prelude::*;
+use rustc_hash::FxHashSet;
+
+fn export(job: &Job, assignment: Span) -> Option<Edit> {
+    let file = job.file(assignment);
+    let is_alone =
+        file.line_before(assignment.start as usize).trim().is_empty() && !file.slice(assignment).contains("=(");
+    (is_alone && file.line_after(assignment.end as usize).split('#').next()?.trim().is_empty())
+        .then(|| Edit::insert_before(assignment, "export "))
+}
+
+pub fn check(report: &mut Report) {
+    let job = report.job;
+    for read in job.trace.reads.iter().filter(|read| !read.guarded) {
+        let Found::NotExported(assignment) = read.found else { continue };
+        // `X=$X:more` in the inner shell merely starts afresh.
+        if job.is_only_printed(read)
+            || job.file(read.span).line_before(read.span.start as usize).contains(&format!("{}=", read.name))
+                && read.name.ends_with("PATH")
+        {
+            continue;
+        }
+        report
+            .add(
+                Severity::error_if(!read.context.after_unseen),
+                Effect::Wrong,
+                assignment,
+                format!("{} is not exported, so it is empty in the shell that reads it", read.name),
+            )
+            .also(read.span, "read by another shell")
+            .help("export it")
+            .within(job, &read.context)
+            .unsafe_fix(export(job, assignment));
+    }
+    settings(report);
+}
+
+/// Variables that mean something to the program, and that the script itself has no use for.
+fn settings(report: &mut Report) {
+    let job = report.job;
+    let is_setting = |name: &str| {
+        matches!(name, "MASTER_ADDR" | "MASTER_PORT" | "OMP_NUM_THREADS")
+            || name.starts_with("NCCL_")
+            || name.starts_with("TORCH_NCCL_")
+    };
+    let read =
+        job.trace.reads.iter().filter(|read| is_setting(read.name) && !job.is_only_printed(read)).map(|read| read.name);
+    let used: FxHashSet<&str> = read
+        .chain(job.trace.assignments.iter().filter(|set| set.exported && is_setting(set.name)).map(|set| set.name))
+        .collect();
+    for launch in job.launches.iter().filter(|launch| !launch.environment.open) {
+        let kept = launch.environment.variables.iter().filter(|(name, variable)| {
+            !variable.exported && !variable.items.is_empty() && is_setting(name) && !used.contains(name)
+        });
+        for (name, variable) in
+            kept.filter(|(name, _)| !name.starts_with("MASTER") || super::meeting::is_plain_group(launch))
+        {
+            report
+                .warning(
+                    Effect::Wrong,
+                    variable.span,
+                    format!(
+                        "{name} is not exported, so the program never sees it unless your shell exports it already"
+                    ),
+                )
+                .help("export it")
+                .unsafe_fix(export(job, variable.span));
+        }
+    }
+}

@@ -1,0 +1,85 @@
+use crate::lint::rules::prelude::*;
+use crate::shell::Quote;
+
+const HELP: &str = "let a shell in each task expand it, as in `srun bash -c '… $SLURM_NODEID …'`";
+
+pub fn check(report: &mut Report) {
+    let job = report.job;
+    for launch in job.launches.iter().filter(|launch| launch.step.is_some() && !launch.is_piece) {
+        if let Some(launcher) = launch.worker_launcher() {
+            node_rank(report, launch, launcher);
+            continue;
+        }
+        let several = |count: Option<Count>| count.is_some_and(|count| count.n > 1);
+        let matters = |name: &str| match name {
+            "rank" | "RANK" | "global_rank" | "global-rank" => several(launch.layout.tasks),
+            "local_rank" | "local-rank" | "LOCAL_RANK" => several(launch.layout.tasks_per_node),
+            "node_rank" | "node-rank" | "NODE_RANK" | "machine_rank" | "machine-rank" => several(launch.layout.nodes),
+            _ => false,
+        };
+        if let Some(part) = programs::argument(launch.program, matters, job.arena)
+            .and_then(|arg| arg.value.part_with(marks::BATCH_RANK))
+        {
+            report
+                .error(
+                    Effect::Hang,
+                    part.span,
+                    "the batch shell expands this to 0, so every task is given the same rank",
+                )
+                .help(HELP)
+                .within(job, &launch.context);
+        }
+        let mut exported = launch.environment.variables.iter().filter(|(name, variable)| {
+            variable.exported && matters(name) && variable.value().is_some_and(|value| value.has(marks::BATCH_RANK))
+        });
+        if let Some((name, variable)) = exported.next().filter(|_| programs::runs_python(launch.program)) {
+            report
+                .warning(
+                    Effect::Hang,
+                    variable.span,
+                    format!("{name} is 0 in every task, which breaks a program that reads it"),
+                )
+                .help(HELP);
+        }
+    }
+}
+
+fn node_rank(report: &mut Report, launch: &Launch, launcher: &Launcher) {
+    let job = report.job;
+    let Some(rank) = launcher.node_rank else { return };
+    if rank.value.known().is_some_and(|text| text.contains("$SLURM_") || text.contains("${SLURM_")) {
+        let message = format!("no shell expands this, so {} gets the text `{}`", launcher.kind.name(), rank.value.text);
+        report
+            .add(Severity::error_if(launch.is_transparent()), Effect::Crash, rank.span, message)
+            .help(HELP)
+            .within(job, &launch.context);
+        return;
+    }
+    let (Some(part), Some(nodes)) = (rank.value.part_with(marks::BATCH_RANK), launch.layout.spans_nodes()) else {
+        return;
+    };
+    if matches!(launcher.backend, Backend::Dynamic | Backend::Standalone)
+        || launcher.node_count.is_some_and(|nodes| nodes.n == 1)
+    {
+        return;
+    }
+    // Inside a double-quoted script for the task's shell, one backslash puts the expansion off.
+    let name =
+        launcher.options.get(launcher.kind.option_names()[1]).and_then(|setting| setting.arg.value.parts.first());
+    let in_script =
+        name.is_some_and(|name| name.layers.outermost() == Some(Quote::Double) && name.layers.single().is_none());
+    let edit = (in_script && rank.span.contains(part.span) && job.text(part.span).starts_with('$'))
+        .then(|| Edit::insert_before(part.span, "\\"));
+    let doubt = if launcher.backend == Backend::Static { "" } else { ", unless the configuration file picks c10d" };
+    report
+        .add(
+            Severity::error_if(launcher.backend == Backend::Static && nodes.sure),
+            Effect::Hang,
+            part.span,
+            format!("the batch shell expands this to 0, so all {} nodes claim rank 0{doubt}", nodes.n),
+        )
+        .also(if rank.span.contains(part.span) { Span::NOWHERE } else { rank.span }, "used here")
+        .help(HELP)
+        .within(job, &launch.context)
+        .unsafe_fix(edit);
+}

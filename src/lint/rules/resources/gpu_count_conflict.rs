@@ -1,0 +1,112 @@
+use crate::lint::rules::prelude::*;
+use crate::slurm::Request;
+
+pub fn check(report: &mut Report) {
+    for options in &report.job.header.components {
+        let request = Request::new(options, false);
+        if let Some((message, first, second)) = refusal(&request, options).or_else(|| mixed_types(options)) {
+            report
+                .error(Effect::Refused, first, format!("{message}, so sbatch refuses the script"))
+                .also(second, "")
+                .help("make the counts agree, or ask for GPUs in one way only");
+        } else if let Some(each) = request
+            .gpus_per_task
+            .count()
+            .filter(|_| !request.tasks.or(request.nodes).or(request.gpus).is_given() && options.unread.is_empty())
+        {
+            let releases = if request.tasks_per_node.is_given() { Releases::since(2302) } else { Releases::ALL };
+            if !report.job.subject.fragment
+                && let Some(finding) = report.on(
+                    releases,
+                    Severity::Error,
+                    Effect::Refused,
+                    each.span,
+                    "sbatch refuses --gpus-per-task without --ntasks, --nodes or --gpus",
+                )
+            {
+                finding.help("add --ntasks");
+            }
+        } else if let (Some(gres), Some(each)) = (request.gres_gpus.count(), request.gpus_per_node.count()) {
+            both_spellings(report, options, gres, each);
+        }
+    }
+}
+
+fn refusal(request: &Request, options: &Options) -> Option<(String, Span, Span)> {
+    let (total, on_node, per_task) = (request.gpus.count(), request.node_gpus().count(), request.gpus_per_task.count());
+    let (nodes, tasks, tasks_on_node) = (request.nodes.count(), request.tasks.count(), request.tasks_per_node.count());
+    let nodes = nodes
+        .map(|nodes| tasks.filter(|tasks| tasks.n < nodes.n && !request.tasks_per_gpu.is_given()).unwrap_or(nodes));
+    let gpus = |count: Count| plural(count.n, "GPU");
+    let says =
+        |wrong: bool, message: String, first: Count, second: Count| wrong.then_some((message, first.span, second.span));
+    let no_count = !request.tasks.or(request.tasks_per_node).is_given() && options.unread.is_empty();
+    let all_tasks = tasks.or(tasks_on_node.zip(nodes).map(|(each, nodes)| each.times(nodes)));
+    let checks = [
+        total.zip(nodes).and_then(|(total, nodes)| {
+            says(total.n < nodes.n, format!("{} cannot cover {} nodes", gpus(total), nodes.n), total, nodes)
+        }),
+        total.zip(on_node).and_then(|(total, each)| {
+            let wrong = total.per(each).is_none_or(|implied| nodes.is_some_and(|nodes| nodes.n != implied.n));
+            says(wrong, format!("{} in all is not {} on each node", gpus(total), each.n), total, each)
+        }),
+        total.zip(per_task).and_then(|(total, each)| {
+            let wrong = total.per(each).is_none_or(|implied| all_tasks.is_some_and(|tasks| tasks.n != implied.n));
+            says(wrong, format!("{} in all is not {} for each task", gpus(total), each.n), total, each)
+        }),
+        on_node.zip(per_task).and_then(|(on_node, each)| {
+            let wrong = on_node.per(each).is_none_or(|implied| match (tasks_on_node, tasks) {
+                (Some(asked), _) => asked.n != implied.n,
+                (None, Some(tasks)) => {
+                    tasks.per(implied).is_none_or(|needed| nodes.is_some_and(|nodes| nodes.n != needed.n))
+                }
+                (None, None) => no_count && total.is_none() && implied.n > 1,
+            });
+            says(wrong, format!("{} on a node is not {} for each of its tasks", gpus(on_node), each.n), on_node, each)
+        }),
+        request.tasks_per_gpu.count().zip(tasks).and_then(|(each, tasks)| {
+            says(
+                tasks.per(each).is_none(),
+                format!("{} tasks is not a multiple of {} for each GPU", tasks.n, each.n),
+                each,
+                tasks,
+            )
+        }),
+    ];
+    checks.into_iter().flatten().next()
+}
+
+fn mixed_types(options: &Options) -> Option<(String, Span, Span)> {
+    let asked = ["gres", "gpus", "gpus-per-node", "gpus-per-task"].into_iter().filter_map(|name| {
+        let setting = options.get(name)?;
+        let gpus = if name == "gres" { values::gres_gpus(setting.known()?) } else { values::gpus(setting.known()?) };
+        gpus.filter(|gpus| gpus.count > 0).map(|gpus| (gpus.model.is_some(), setting.span()))
+    });
+    let (typed, untyped) = (asked.clone().find(|asked| asked.0)?, asked.clone().find(|asked| !asked.0)?);
+    Some(("one GPU request names a type and another does not".into(), untyped.1, typed.1))
+}
+
+fn both_spellings(report: &mut Report, options: &Options, gres: Count, each: Count) {
+    let (job, agree) = (report.job, gres.n == each.n);
+    let finding = match job.releases().without(Releases::since(2605)) {
+        older if !agree && !older.is_empty() => {
+            let message = format!("the job gets {} on each node, but srun asks for {}", plural(gres.n, "GPU"), each.n);
+            Some(report.warning(if each.n > gres.n { Effect::Crash } else { Effect::Waste }, each.span, message))
+        }
+        _ => report.on(
+            Releases::since(2605),
+            Severity::Error,
+            Effect::Refused,
+            each.span,
+            "sbatch refuses --gpus-per-node together with --gres=gpu",
+        ),
+    };
+    // --gpus-per-node stays, since it also sets a variable that the script may read.
+    let only_gpus = options.get("gres").filter(|gres| agree && !gres.value().text.contains(','));
+    finding.map(|finding| {
+        finding
+            .also(gres.span, "")
+            .help("keep one of the two")
+            .safe_fix(only_gpus.and_then(|gres| remove_setting(job, gres)))
+    });
+}

@@ -1,0 +1,37 @@
+//! The header against itself, and against the steps.
+
+mod cpus_per_task_not_inherited;
+mod exclusive_options;
+mod gpu_count_conflict;
+mod gpu_isolation;
+mod gpus_not_requested;
+mod idle_allocation;
+mod implicit_task_count;
+mod needs_gpu_request;
+mod step_exceeds_allocation;
+mod step_option_ignored;
+mod steps_block_each_other;
+mod task_count_conflict;
+mod tasks_gpus_mismatch;
+mod threads_exceed_cpus;
+mod uneven_layout;
+mod visible_devices;
+
+crate::lint::registry::group! { "resources":
+    "task-count-conflict" => task_count_conflict, Any;
+    "gpu-count-conflict" => gpu_count_conflict, Any;
+    "tasks-gpus-mismatch" => tasks_gpus_mismatch, Any;
+    "exclusive-options" => exclusive_options, Any;
+    "needs-gpu-request" => needs_gpu_request, WholeJob;
+    "uneven-layout" => uneven_layout, Any;
+    "idle-allocation" => idle_allocation, WholeJob;
+    "step-exceeds-allocation" => step_exceeds_allocation, Any;
+    "implicit-task-count" => implicit_task_count, WholeJob;
+    "step-option-ignored" => step_option_ignored, Any;
+    "steps-block-each-other" => steps_block_each_other, Any;
+    "threads-exceed-cpus" => threads_exceed_cpus, Any;
+    "cpus-per-task-not-inherited" => cpus_per_task_not_inherited, Any;
+    "visible-devices" => visible_devices, Any;
+    "gpu-isolation" => gpu_isolation, Any;
+    "gpus-not-requested" => gpus_not_requested, WholeJob;
+}

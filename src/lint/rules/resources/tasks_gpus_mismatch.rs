@@ -1,0 +1,38 @@
+use crate::lint::rules::prelude::*;
+
+fn is_training(launch: &Launch) -> bool {
+    let hints = ["train", "finetun", "ddp", "fsdp", "--lr", "--epochs", "--learning"];
+    let hinted = launch.program.iter().any(|arg| hints.iter().any(|hint| arg.text().contains(hint)));
+    programs::runs_python(launch.program) && (hinted || launch.environment.get("MASTER_ADDR").is_some())
+}
+
+pub fn check(report: &mut Report) {
+    let job = report.job;
+    for launch in job
+        .parallel_launches()
+        .filter(|launch| launch.launcher.is_none() && launch.layout.gpus_per_task.is_none() && !launch.is_piece)
+    {
+        let (Some(tasks), Some(gpus)) = (launch.layout.tasks_per_node, launch.layout.gpus_per_node) else { continue };
+        if tasks.n == 1 || tasks.n == gpus.n || !is_training(launch) {
+            continue;
+        }
+        let (effect, outcome) = match tasks.n > gpus.n {
+            true => (Effect::Crash, format!("{} have no GPU of their own", tasks.n - gpus.n)),
+            false => (Effect::Waste, format!("{} stay idle", gpus.n - tasks.n)),
+        };
+        let message =
+            format!("each node runs {} tasks on {}; if each task takes one, {outcome}", tasks.n, plural(gpus.n, "GPU"));
+        let setting = job
+            .header
+            .options()
+            .get("ntasks-per-node")
+            .filter(|setting| setting.span() == tasks.span && !job.request.tasks.is_given());
+        report
+            .warning(effect, tasks.span.or(job.launch_span(launch)), message)
+            .also(gpus.span, plural(gpus.n, "GPU"))
+            .also(job.launch_span(launch), "starts one worker for each task")
+            .help(format!("use --ntasks-per-node={}", gpus.n))
+            .within(job, &launch.context)
+            .unsafe_fix(setting.and_then(|setting| rewrite(job, setting.value(), gpus.n.to_string())));
+    }
+}

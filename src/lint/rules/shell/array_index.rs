@@ -1,0 +1,32 @@
+use crate::lint::rules::prelude::*;
+
+pub fn check(report: &mut Report) {
+    let job = report.job;
+    let Some(array) = job.header.options().get("array") else { return };
+    for subscript in
+        job.trace.subscripts.iter().filter(|subscript| subscript.index.has(marks::ARRAY_INDEX) && subscript.length > 1)
+    {
+        let Some(bounds) = subscript.index.bounds().filter(|bounds| bounds.max >= subscript.length as i64) else {
+            continue;
+        };
+        // Bounds are exact for the index itself, give or take a constant, and may be too wide after `%`.
+        let range = array
+            .known()
+            .and_then(values::array)
+            .filter(|range| (range.last - range.first) as i64 == bounds.max - bounds.min);
+        let sure = range.is_some() && !subscript.index.has(Marks::ASSUMED) && !job.mentions(&["exit"]);
+        let is_plain =
+            range.is_some_and(|range| range.last as i64 == bounds.max && !array.value().text.contains([',', ':', '%']));
+        report
+            .add(
+                Severity::error_if(sure),
+                Effect::Wrong,
+                subscript.span,
+                format!("the index goes up to {}, and the last item is number {}", bounds.max, subscript.length - 1),
+            )
+            .also(array.span(), "")
+            .help(format!("bash counts from 0, so the indices must be 0-{}", subscript.length - 1))
+            .caused_by(array.span())
+            .unsafe_fix(rewrite(job, array.value(), format!("0-{}", subscript.length - 1)).filter(|_| is_plain));
+    }
+}

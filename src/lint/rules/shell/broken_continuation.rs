@@ -1,0 +1,63 @@
+use crate::lint::rules::prelude::*;
+
+pub fn check(report: &mut Report) {
+    let job = report.job;
+    let (mut blank, mut last_option) = (None::<Span>, Span::NOWHERE);
+    for oddity in job.oddities() {
+        match *oddity {
+            Oddity::BlankAfterBackslash(text) => blank = Some(text.span()),
+            Oddity::OptionAsCommand { word, previous } => {
+                let before = previous.map_or(Span::NOWHERE, |previous| previous.span());
+                let is_explained = previous.is_some()
+                    && (blank.is_some_and(|blank| before.contains(blank.before())) || before.contains(last_option));
+                last_option = word.span();
+                if !is_explained {
+                    cut(report, word.span(), before);
+                }
+            }
+            _ => {}
+        }
+    }
+    job.batch_work().for_each(|call| joined(report, call));
+}
+
+fn cut(report: &mut Report, word: Span, before: Span) {
+    let file = report.job.file(word);
+    let gap =
+        (before.file == word.file && before.end <= word.start).then(|| Span { start: before.end, ..word.before() });
+    let text = gap.map_or("?", |gap| file.slice(gap));
+    let (cause, can_join) = match text.trim_matches(['\\', ' ', '\t', '\n']) {
+        "" if text.matches('\n').count() == 1 => ("the line above lacks its backslash", true),
+        "" => ("a blank line ends the command above", text.contains('\\')),
+        rest if rest.starts_with('#') => ("a comment ends the command above", false),
+        _ => ("no command leads up to it", false),
+    };
+    report
+        .error(Effect::Wrong, word, format!("`{}` runs as a command, because {cause}", brief(file.slice(word))))
+        .also(gap.map_or(Span::NOWHERE, Span::before), "the command ends here")
+        .help("end every line of the command but the last with a backslash, and keep comments out of it")
+        .fix(
+            file.slice(word).starts_with('-'),
+            gap.filter(|_| can_join)
+                .map(|gap| Edit::replace(gap, format!(" \\\n{}", file.indent(word.start as usize)))),
+        );
+}
+
+/// A line at the margin that starts with a command, after lines that were indented.
+fn joined(report: &mut Report, call: &Call) {
+    let file = report.job.file(call.span());
+    for pair in call
+        .args
+        .windows(2)
+        .filter(|pair| matches!(pair[1].text(), "echo" | "cd" | "export" | "wait" | "date" | "exit" | "mkdir" | "rm"))
+    {
+        let (last, word) = (pair[0].word, pair[1].word);
+        if call.span().contains(word)
+            && file.line_before(word.start as usize).is_empty()
+            && !file.indent(last.start as usize).is_empty()
+        {
+            let message = format!("the backslash above makes `{}` an argument of `{}`", pair[1].text(), call.name());
+            report.warning(Effect::Wrong, word, message).help("remove the backslash");
+        }
+    }
+}

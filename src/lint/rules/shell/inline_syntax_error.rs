@@ -1,0 +1,19 @@
+use crate::lint::rules::prelude::*;
+
+pub fn check(report: &mut Report) {
+    for (at, message) in &report.job.trace.syntax_errors {
+        let whole = at.input.at(0..at.input.text.len());
+        // Unknown text may supply what seems to be missing.
+        if whole.parts().all(|part| !part.is_shapeless() && !part.marks.any(Marks::PICKED)) {
+            let sure = !whole.parts().any(|part| part.marks.any(Marks::ASSUMED));
+            report
+                .add(
+                    Severity::error_if(sure),
+                    Effect::Crash,
+                    at.span(),
+                    format!("in the script that this becomes, {message}"),
+                )
+                .help("check its quoting");
+        }
+    }
+}
