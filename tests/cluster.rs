@@ -120,7 +120,7 @@ fn reports_what_the_cluster_cannot_run() {
         ("-p cpu -c8 --mem-per-cpu=16G", "the job needs 128G of memory on a node"),
         ("-p cpu,gpu -c65", "error refused exceeds-hardware"),
         ("-c65", "error refused exceeds-hardware"),
-        ("--gres=gpu:1", "warning refused exceeds-hardware"),
+        ("--gres=gpu:1", "warning refused exceeds-hardware: the job needs 1 GPU, and partition `cpu` has none"),
         ("-p cpu\n#SBATCH hetjob\n#SBATCH -p gpu -N4", "the job needs 4 nodes"),
         ("-p cpu -t 13:00:00", "error refused exceeds-limit: the job asks for 13 h, and partition `cpu` allows 12 h"),
         ("-p cpu -N2", "error refused exceeds-limit: the job asks for 2 nodes, and partition `cpu` allows 1 node"),

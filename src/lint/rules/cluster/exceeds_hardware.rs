@@ -141,8 +141,14 @@ impl<'a> Needs<'a> {
         let (mut kinds, name) = (self.candidates(partition, options), &partition.name);
         let has = |resource: Resource, kind: &NodeKind| resource.on(kind, self.model);
         let which = |kinds: &[&NodeKind]| if kinds.len() < partition.nodes.len() { "suitable node" } else { "node" };
-        for &Need { resource, each_node, .. } in &self.resources {
+        for &Need { resource, each_node, total } in &self.resources {
             let most = kinds.iter().map(|kind| has(resource, kind)).max()?;
+            if let Some(need) = each_node.or(total).filter(|_| most == 0 && kinds.len() == partition.nodes.len()) {
+                return Some((
+                    need.span,
+                    format!("the job needs {}, and partition `{name}` has none", resource.spell(need.n)),
+                ));
+            }
             let Some(need) = each_node else { continue };
             if need.n > most {
                 let (need_text, most, node) = (resource.spell(need.n), resource.spell(most), which(&kinds));
