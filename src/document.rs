@@ -7,6 +7,7 @@ use crate::convert::{self, spec};
 use crate::job::neighbours::Neighbours;
 use crate::job::{self, Job, Site, Subject};
 use crate::lint::{self, Checked, Selection};
+use crate::secrets::Redactor;
 use crate::shell::{Input, Kind as PartKind, Part, Value};
 use crate::source::{Refusal, Span};
 use crate::yaml;
@@ -35,18 +36,6 @@ pub enum Error {
     /// A spec that stands for no script.
     #[error(transparent)]
     Spec(#[from] yaml::Error),
-}
-
-impl From<convert::Error> for Error {
-    fn from(error: convert::Error) -> Error {
-        match error {
-            convert::Error::Refused(refusal) => Error::Refused(refusal),
-            convert::Error::Spec(error) => Error::Spec(error),
-            convert::Error::Declined(convert::Declined { line, reason, help }) => {
-                Error::Spec(yaml::Error { line, message: format!("the launcher cannot be changed: {reason}; {help}") })
-            }
-        }
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -114,10 +103,19 @@ impl<'a> Document<'a> {
     /// The script that the document is or, for a spec, stands for. Its spans point into the document.
     fn script(&self, arena: &'a Bump) -> Result<Subject<'a>, Error> {
         let own = self.subject(arena);
-        Ok(match self.kind() {
-            Kind::Spec => Subject { script: spec::to_script(arena, own, None, None)?.input, ..own },
-            _ => own,
-        })
+        if self.kind() != Kind::Spec {
+            return Ok(own);
+        }
+        let (line, message) = match spec::to_script(arena, own, None, None) {
+            Ok(script) => return Ok(Subject { script: script.input, ..own }),
+            Err(convert::Error::Refused(refusal)) => return Err(refusal.into()),
+            Err(convert::Error::Spec(error)) => (error.line, error.message),
+            Err(convert::Error::Declined(why)) => {
+                (why.line, format!("the launcher cannot be changed: {}; {}", why.reason, why.help))
+            }
+        };
+        // The message may quote a value.
+        Err(yaml::Error { line, message: Redactor::new([self.text]).mask(&message) }.into())
     }
 
     pub fn analyse(&self, arena: &'a Bump) -> Result<Job<'a>, Error> {

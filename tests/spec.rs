@@ -146,6 +146,40 @@ fn lines_are_found_in_any_kind_of_scalar() {
 }
 
 #[test]
+fn check_points_into_the_spec_and_never_edits_it() {
+    let spec =
+        fixture("spec/sweep.yaml").replace("tasks: ${{ nodes }}", "tasks: 8").replace("per_node: 1", "per_node: 4");
+    let spec = spec.replace("- exclusive", "- exclusve");
+    let folder = Folder::with(&[("job.yaml", &spec)]);
+    let found = folder.run(&["check", "job.yaml", "--format", "json", "--fix", "--unsafe-fixes"]).json();
+    let places: Vec<_> = found.as_array().unwrap().iter().map(|f| json!([f["rule"], f["line"], f["column"]])).collect();
+    let expected = json!([
+        ["launcher-per-task", line_of(&spec, "per_node: 4"), 3],
+        ["unknown-option", line_of(&spec, "exclusve"), 5]
+    ]);
+    assert_eq!(json!(places), expected);
+    assert_eq!(folder.read("job.yaml"), spec);
+    let ran = folder.run(&["convert", "job.yaml", "--to", "sbatch"]);
+    assert!(ran.code == 0 && ran.stderr.contains("the job has 2 errors, starting with `launcher-per-task`"), "{ran:?}");
+
+    folder.write("job.yaml", spec.replace("- exclusve", "- exclusve  # sbatchlint: ignore[unknown-option]"));
+    assert_eq!(folder.rules(&["job.yaml"]), ["launcher-per-task"]);
+}
+
+#[test]
+fn an_error_shows_no_secret() {
+    let token = format!("hf_{}", "aB3dE5gH7".repeat(4));
+    let folder = Folder::with(&[("job.yaml", &format!("version: 1\nsteps:\n  - export: HF_TOKEN={token}\n"))]);
+    for command in [&["check", "job.yaml"][..], &["plan", "job.yaml"], &["convert", "job.yaml", "--to", "sbatch"]] {
+        let ran = folder.run(command);
+        assert!(
+            ran.stderr.contains("line 3: steps[0].export: invalid type") && !ran.stderr.contains(&token),
+            "{ran:?}"
+        );
+    }
+}
+
+#[test]
 fn check_skips_other_yaml() {
     let pipeline = "resources:\n  repositories: []\nsteps:\n  - script: make\n";
     let ran = Folder::with(&[("ci.yaml", pipeline), ("bad.yml", "a: [")]).run(&["check", "ci.yaml", "bad.yml"]);
