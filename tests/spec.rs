@@ -167,6 +167,12 @@ fn check_points_into_the_spec_and_never_edits_it() {
 }
 
 #[test]
+fn a_broken_continuation_is_still_found() {
+    let spec = spec_of("#!/bin/bash\n#SBATCH -N 2\nsrun ./solve \\ \nexport A=1\n");
+    assert_eq!(Folder::with(&[("job.yaml", &spec)]).rules(&["job.yaml"]), ["space-after-backslash"]);
+}
+
+#[test]
 fn an_error_shows_no_secret() {
     let token = format!("hf_{}", "aB3dE5gH7".repeat(4));
     let folder = Folder::with(&[("job.yaml", &format!("version: 1\nsteps:\n  - export: HF_TOKEN={token}\n"))]);

@@ -42,6 +42,7 @@ impl<'a> Lifter<'_, 'a> {
         let (launch, style) = (launches[0], style(job, launches[0])?);
         if launches.iter().any(|other| self::style(job, other) != Some(style))
             || programs::is_housekeeping(launch.program_name())
+            || words.iter().any(|word| spelling(word) == "\\ ")
         {
             return None;
         }

@@ -69,7 +69,9 @@ impl Writer {
     /// `lead` is a key, a dash, or both.
     fn value(&mut self, indent: usize, lead: &str, Text { value, notes }: &Text) {
         let fits_block = value.chars().all(|c| is_printable(c) || c == '\n') && value.trim_start() == value;
-        if !fits_block || !value.contains('\n') || notes.beside.is_some() {
+        // In a block, a broken continuation still ends its line, which is how `check` knows it.
+        let wants_block = value.contains('\n') || value.ends_with("\\ ");
+        if !fits_block || !wants_block || notes.beside.is_some() {
             return self.line(indent, &format!("{lead}{}", scalar(value)), notes);
         }
         self.indented(indent, &format!("{lead}|-"));
