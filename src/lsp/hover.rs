@@ -86,7 +86,7 @@ impl Cursor<'_, '_> {
         if let (Tool::Slurm(_), Some(value)) = (tool, setting.value.and(setting.known())) {
             let refused = values::check(name, value).filter(|it| it.releases.overlaps(self.job.releases()));
             let meaning = refused.map(|it| format!("is not {}", it.wanted)).or_else(|| amount(name, value));
-            paragraphs.extend(meaning.map(|meaning| code(&format!("{} {meaning}", self.shown(value)))));
+            paragraphs.extend(meaning.map(|meaning| code(&format!("--{name}={} {meaning}", self.shown(value)))));
         }
         (setting.span(), paragraphs)
     }
@@ -99,7 +99,7 @@ impl Cursor<'_, '_> {
             let meanings = reads().filter(|read| read.span == inner.span).map(|read| {
                 let (origin, value) = match read.found {
                     Found::Set(span) if span != Span::NOWHERE => (format!("It is set {}.", self.place(span)), true),
-                    Found::Set(_) | Found::Provided => ("The job's environment supplies it.".into(), true),
+                    Found::Set(_) | Found::Provided => ("It is given to the script.".into(), true),
                     Found::Inherited => ("The script does not set it; it may come from outside.".into(), false),
                     Found::NotExported(span) => (format!("It is set {}, but not exported.", self.place(span)), false),
                     Found::Unset => ("It is not set here.".into(), false),
@@ -173,7 +173,7 @@ impl Cursor<'_, '_> {
             _ if value.has(Marks::ASSUMED) => " (unless something outside the script changes it)",
             _ => "",
         };
-        code(&format!("{name} {text}{doubt}"))
+        code(&format!("${name} {text}{doubt}"))
     }
 }
 
