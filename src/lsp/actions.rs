@@ -9,10 +9,10 @@ use super::buffer::View;
 use super::diagnostics;
 use super::positions::{self, Range};
 use crate::convert::{self, Request, Style, Target};
-use crate::document::Document;
+use crate::document::{self, Document};
 use crate::edit::{self, Edit};
 use crate::job::Job;
-use crate::lint::{self, Checked};
+use crate::lint::{self, Checked, Finding};
 use crate::report::{self, printable};
 use crate::secrets::Redactor;
 
@@ -25,7 +25,7 @@ pub const KINDS: [&str; 3] = [QUICK_FIX, FIX_ALL, CONVERT];
 pub const SHOW_SUMMARY: &str = "sbatchlint.showSummary";
 
 /// No menu holds more, and each action costs a pass over the file.
-const MAX_FINDINGS: usize = 50;
+const MAX_FINDINGS: usize = 20;
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -80,8 +80,9 @@ fn quick_fixes(view: &View, checked: &Checked, job: Option<&Job>, range: Range) 
     });
     let (mut fixes, mut suppressions) = (Vec::new(), Vec::new());
     for (finding, diagnostic) in here.take(MAX_FINDINGS) {
-        let offer = |title: String, edits: &[Edit], preferred: bool| {
-            let mut action = action(view, &title, QUICK_FIX, &edit::apply(view.file.text.as_bytes(), edits)?)?;
+        let edited = |edits: &[Edit]| edit::apply(view.file.text.as_bytes(), edits);
+        let offer = |title: String, new: Vec<u8>, preferred: bool| {
+            let mut action = action(view, &title, QUICK_FIX, &new)?;
             action["diagnostics"] = json!([diagnostics::show(view, checked, diagnostic)]);
             action["isPreferred"] = preferred.into();
             Some(action)
@@ -90,26 +91,31 @@ fn quick_fixes(view: &View, checked: &Checked, job: Option<&Job>, range: Range) 
         fixes.extend(finding.fix.as_ref().and_then(|fix| {
             let caution = if fix.safe { "" } else { " (changes the job)" };
             let help = diagnostic.help.as_ref().map_or(String::new(), |help| format!(": {}", printable(help)));
-            offer(format!("Fix {rule}{caution}{help}"), &fix.edits, fix.safe)
+            offer(format!("Fix {rule}{caution}{help}"), edited(&fix.edits)?, fix.safe)
         }));
-        // A finding about a suppression cannot be suppressed.
-        let suppression =
-            job.filter(|_| finding.rule.group != "comments").map(|job| lint::suppression_for(job, finding));
-        suppressions.extend(suppression.and_then(|edit| offer(format!("Suppress {rule} here"), &[edit], false)));
+        // A comment does not reach every finding, such as one about another suppression.
+        let works = |new: &Vec<u8>| findings_in(view, new).is_ok_and(|[shown, _]| shown.len() < checked.findings.len());
+        let suppressed = job.and_then(|job| edited(&[lint::suppression_for(job, finding)])).filter(works);
+        suppressions.extend(suppressed.and_then(|new| offer(format!("Suppress {rule} here"), new, false)));
     }
     fixes.append(&mut suppressions);
     fixes
 }
 
+/// The findings of another text for this buffer: those that are shown, and those that the baseline hides.
+fn findings_in(view: &View, bytes: &[u8]) -> Result<[Vec<Finding>; 2], document::Error> {
+    let (text, arena) = (String::from_utf8_lossy(bytes), Bump::new());
+    let document = Document { text: &text, ..view.document };
+    View { document, arena: &arena, ..*view }.check().map(|(checked, hidden)| [checked.findings, hidden])
+}
+
 /// What `check --fix` does. Editors run this on saving, so it never changes the job.
 fn fix_all(view: &View) -> Option<Value> {
     let findings = |bytes: &[u8]| {
-        let (text, arena) = (String::from_utf8_lossy(bytes), Bump::new());
-        let document = Document { text: &text, ..view.document };
-        View { document, arena: &arena, ..*view }.check().map(|(checked, mut hidden)| {
+        findings_in(view, bytes).map(|[shown, mut hidden]| {
             // What the baseline hides is left alone, but counts in judging whether a fix does harm.
             hidden.iter_mut().for_each(|finding| finding.fix = None);
-            [checked.findings, hidden].concat()
+            [shown, hidden].concat()
         })
     };
     let fixed = lint::fix::apply(view.file.text.as_bytes(), false, findings).ok()?;

@@ -32,13 +32,15 @@ pub fn of(buffer: &Buffer, consulted: &mut Vec<PathBuf>) -> Vec<Value> {
 
 pub fn show(view: &View, checked: &Checked, diagnostic: &Diagnostic) -> Value {
     let related = |span: Span, message: &str| {
-        let file = checked.files.get(span.file as usize).filter(|_| !message.is_empty())?;
+        let file = checked.files.get(span.file as usize)?;
+        let message = if message.is_empty() { "this takes part" } else { message };
         let uri = if span.in_script() { view.uri.into() } else { uri_of(Path::new(&*file.name)) };
         Some(json!({"location": {"uri": uri, "range": Range::of(file, span.range())}, "message": printable(message)}))
     };
     // The labels read as one sentence, which the main place's label starts.
     let labels = diagnostic.labels.iter().filter_map(|label| related(label.span, &label.message));
-    let related: Vec<_> = related(diagnostic.span, &diagnostic.label).into_iter().chain(labels).collect();
+    let own = related(diagnostic.span, &diagnostic.label).filter(|_| !diagnostic.label.is_empty());
+    let related: Vec<_> = own.into_iter().chain(labels).collect();
     let help = diagnostic.help.as_ref().map_or(String::new(), |help| format!("\nhelp: {}", printable_lines(help)));
     json!({
         "range": Range::of(view.file, diagnostic.span.range()),
