@@ -223,9 +223,16 @@ pub fn record<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, program: &'a [Arg<'
 }
 
 pub fn environment<'a>(shell: &mut JobShell<'a>) -> Environment<'a> {
-    if shell.host.subject.for_conversion {
-        variables::materialise(shell);
+    if !shell.host.subject.for_conversion {
+        return snapshot(shell);
     }
+    shell.isolated(|shell| {
+        variables::materialise(shell);
+        snapshot(shell)
+    })
+}
+
+fn snapshot<'a>(shell: &mut JobShell<'a>) -> Environment<'a> {
     let count = shell.all_variables().len();
     if !shell.spend(count / 2) {
         return Environment { variables: &[], open: true };

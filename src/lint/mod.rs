@@ -59,6 +59,22 @@ pub fn check<'a>(
     Ok(checked)
 }
 
+/// A job's errors and warnings, with no regard to selection or suppression.
+pub fn findings(job: &Job) -> Vec<Finding> {
+    let mut findings = run_rules(job, &Pass { selection: &Selection::default(), with_notes: false });
+    findings.retain(|finding| finding.severity > Severity::Note);
+    findings
+}
+
+fn run_rules(job: &Job, &Pass { selection, with_notes }: &Pass) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for rule in rules().filter(|rule| rule.applies_to(job) && selection.may_report(rule)) {
+        rule.run(&mut Report::new(job, rule, &mut findings, with_notes || selection.wants_notes(rule)));
+    }
+    drop_repeats(&mut findings);
+    findings
+}
+
 /// The job scripts in here-documents, once each however often a loop writes them.
 fn written_jobs<'a>(job: &Job<'a>) -> Vec<&'a Input<'a>> {
     let mut seen = FxHashSet::default();
@@ -78,13 +94,8 @@ struct Pass<'s> {
 }
 
 impl<'a> Checked<'a> {
-    fn add(&mut self, job: Job<'a>, &Pass { selection, with_notes }: &Pass) {
-        let mut findings = Vec::new();
-        for rule in rules().filter(|rule| rule.applies_to(&job) && selection.may_report(rule)) {
-            rule.run(&mut Report::new(&job, rule, &mut findings, with_notes || selection.wants_notes(rule)));
-        }
-        drop_repeats(&mut findings);
-
+    fn add(&mut self, job: Job<'a>, pass: &Pass) {
+        let mut findings = run_rules(&job, pass);
         let renumbered = self.files.len() as u32 - 1;
         for finding in &mut findings {
             finding.anchor(&job);

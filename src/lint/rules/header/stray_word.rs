@@ -16,7 +16,7 @@ pub fn check(report: &mut Report) {
                     .help("close it, or put `\\` before it"),
             ),
             RefusalCause::Flaw(FlawKind::LeadingColon) => {
-                drop(report.directive(refusal.span, WRONG, "a word may not start with `:`").help("remove the colon"))
+                report.directive(refusal.span, WRONG, "a word may not start with `:`").help("remove the colon");
             }
             _ => {}
         }

@@ -1,0 +1,67 @@
+//! The srun that starts the workers, or their launcher.
+
+use super::total;
+use crate::convert::relaunch::draft::Draft;
+use crate::convert::relaunch::layout::{self, Change};
+use crate::convert::relaunch::splice;
+use crate::convert::relaunch::words::{Line, Word, line, option};
+use crate::convert::relaunch::work::Work;
+use crate::convert::relaunch::{Outcome, Style, decline};
+use crate::job::{Job, Step};
+use crate::shell::options::Setting;
+
+const COUNTS: [&str; 6] = ["ntasks", "ntasks-per-node", "ntasks-per-gpu", "cpus-per-task", "gpus-per-task", "overcommit"];
+
+/// The options that give the step its new shape.
+pub fn options(job: &Job, work: &Work, change: &Change) -> Line {
+    let (tasks, mut lines) = (work.tasks_after(), Vec::new());
+    let own_gpus = work.step.and_then(|step| step.request.gpus_per_task.count()).zip(work.launch.layout.gpus_per_node);
+    if change.header_tasks == tasks && change.is_inherited {
+        // 22.05 and 23.02 do not pass this on by themselves.
+        lines.extend(change.header_cpus.map(|_| option("cpus-per-task", Word::batch("$SLURM_CPUS_PER_TASK"))));
+    } else {
+        lines.extend([option("ntasks", total(work.one_node, tasks)), option("ntasks-per-node", Word::text(tasks))]);
+        match work.launch.layout.cpus_per_node.filter(|cpus| cpus.sure && !job.request.cpus_per_gpu.is_given()).map(|cpus| cpus.n / tasks) {
+            Some(each @ 1..) => lines.push(option("cpus-per-task", Word::text(each))),
+            _ if job.request.exclusive || job.request.cpus_per_gpu.is_given() || change.header_tasks >= tasks => {}
+            _ => lines.push(line("--overcommit")),
+        }
+    }
+    lines.extend(own_gpus.filter(|_| change.header_gpus_per_task.is_none()).map(|(_, gpus)| option("gpus-per-node", Word::text(gpus.n))));
+    // A launcher ends all its workers when one fails.
+    if work.to == Style::Srun && work.launch.launcher.is_some() && !work.step.is_some_and(|step| step.options.has("kill-on-bad-exit")) {
+        lines.push(line("--kill-on-bad-exit=1"));
+    }
+    lines.concat()
+}
+
+/// Gives an srun its new shape, and leaves its other options as they are.
+pub fn edit(draft: &mut Draft, work: &Work, step: &Step, change: &Change) -> Outcome<()> {
+    let (job, call) = (draft.job, draft.job.call(step.call));
+    if step.layout.tasks_per_node.is_some_and(|tasks| tasks.n == work.tasks_after()) && !change.changes_tasks() {
+        return Ok(());
+    }
+    let mut old = Vec::new();
+    for setting in &step.options.settings {
+        if COUNTS.contains(&setting.name()) || layout::is_dropped_binding(draft, setting)? {
+            old.extend(&step.words[setting.words.0..setting.words.1]);
+        }
+    }
+    splice::splice(draft, call, &old, None, &work.launch.environment)?;
+    layout::add_options(draft, step, options(job, work, change), &work.launch.environment)
+}
+
+/// Checks that an srun can go.
+pub fn read(draft: &mut Draft, step: &Step) -> Outcome<()> {
+    let job = draft.job;
+    let harmless = ["nodes", "jobid", "kill-on-bad-exit", "wait", "unbuffered", "comment", "job-name", "cpu-bind", "export", "mpi"];
+    for setting in &step.options.settings {
+        let is_harmless = |setting: &Setting| COUNTS.contains(&setting.name()) || harmless.contains(&setting.name()) && !setting.value().text.contains('=');
+        if setting.name() == "label" {
+            draft.tell(format!("line {}: dropped --label; mpirun's --tag-output does the like", job.line(setting.span())));
+        } else if !layout::is_dropped_binding(draft, setting)? && !is_harmless(setting) {
+            return decline(job, setting.span(), format!("mpirun has no equivalent of srun's --{}", setting.name()), "remove it if the job can do without, and convert again");
+        }
+    }
+    Ok(())
+}
