@@ -205,3 +205,30 @@ fn a_profile_gives_findings_and_values() {
     assert_eq!(["--power", "--segment"].map(|option| labels("--").contains(&option.into())), [true, false]);
     assert_eq!(labels("--exclusive="), ["mcs", "user"]);
 }
+
+#[test]
+fn each_conversion_is_that_of_convert() {
+    let (folder, mut editor, _) = opened(&[("job.sh", SOUND)], SOUND, json!({}));
+    for target in ["srun", "accelerate", "deepspeed", "mpirun"] {
+        let converted = folder.run(&["convert", "job.sh", "--to", target]);
+        assert_eq!(result(&mut editor, "#!", &format!("Convert to {target}")), converted.stdout);
+    }
+    let command = action(&mut editor, "srun", "Convert to srun")["command"].take();
+    editor.request("workspace/executeCommand", command);
+    let summary = folder.run(&["convert", "job.sh", "--to", "srun"]).stderr.replace("job.sh: ", "");
+    assert_eq!(editor.heard.last().unwrap()["params"]["message"], summary.trim_end());
+
+    // No light bulb follows the cursor, except on a launch.
+    assert_eq!(actions(&mut editor, "#!", json!({"triggerKind": 2})), [Value::Null; 0]);
+    assert_ne!(actions(&mut editor, "srun", json!({"triggerKind": 2})), [Value::Null; 0]);
+}
+
+#[test]
+fn a_declined_conversion_gives_its_reason() {
+    let job = "#!/bin/bash\n#SBATCH --nodes=2\nsrun $COMMAND\n";
+    let (_folder, mut editor, _) = opened(&[], job, json!({"textDocument": {"codeAction": {"disabledSupport": true}}}));
+    let declined = action(&mut editor, "srun", "Convert to torchrun");
+    assert!(declined["disabled"]["reason"].as_str().unwrap().starts_with("line ") && declined["edit"].is_null());
+    let (_folder, mut plain, _) = opened(&[], job, json!({}));
+    assert_eq!(actions(&mut plain, "srun", json!({"only": ["refactor"]})), [Value::Null; 0]);
+}
