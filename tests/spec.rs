@@ -219,6 +219,7 @@ fn a_broken_spec_gets_an_error_at_its_line() {
         (launch("args: ['a \\', b]"), "line 8: this must be shell words only"),
         (launch("args: [\"it's\", \"it's\"]"), "line 8: this must be shell words only"),
         (launch("args: [\"a\\ndate\"]"), "line 8: this must be shell words only"),
+        (launch("via: [env A=1]"), "line 6: `via` holds no srun"),
         (launch("tail: '; date'"), "line 8: `tail` must be"),
         (launch("program_reads: torh"), "unknown value `torh`; did you mean `torch`?"),
     ];
@@ -286,4 +287,53 @@ fn the_schema_is_current_and_true() {
         json!({"version": 1, "steps": [{"launch": {"launcher": "ssh", "program": "a"}}]}),
     ];
     wrong.iter().for_each(|spec| assert!(!validator.is_valid(spec), "{spec}"));
+}
+
+/// The launcher, the workers, and the job's GPUs and CPUs.
+fn shape(plan: &Value) -> Value {
+    let launch = &first_launch(plan)["launch"];
+    json!([launch["launcher"], launch["workers"], plan["allocation"]["gpus"], plan["allocation"]["cpus"]])
+}
+
+const LAUNCHERS: [&str; 5] = ["torchrun", "srun", "accelerate", "deepspeed", "mpirun"];
+
+#[test]
+fn the_launcher_is_changed_in_one_place() {
+    let spec = fixture("spec/sweep.yaml");
+    let note = format!("job.yaml: line {}: --cpus-per-task=32 is now", line_of(&spec, "cpus_per_task"));
+    assert!(convert("job.yaml", &spec, "srun").stderr.contains(&note));
+    for launcher in LAUNCHERS {
+        let changed = spec.replace("launcher: torchrun", &format!("launcher: {launcher}"));
+        let script = script_of(&changed);
+        assert_eq!(script, succeeded(convert("job.yaml", &spec, launcher)));
+        assert_eq!(shape(&plan("job.sh", &script)), json!([launcher, 8, 8, 64]), "{script}");
+        let line = first_launch(&plan("job.yaml", &changed))["line"].as_u64().unwrap() as usize;
+        assert!((line_of(&spec, "launcher:")..=line_of(&spec, "tail:")).contains(&line), "{launcher}: line {line}");
+    }
+}
+
+#[test]
+fn a_launch_from_scratch_gets_its_launcher_written() {
+    for launcher in LAUNCHERS {
+        let spec = fixture("spec/scratch.yaml").replace("torchrun", launcher).replace("nodes: 4,", "nodes: 3,");
+        let script = script_of(&spec);
+        assert_eq!(shape(&plan("job.sh", &script)), json!([launcher, 12, 12, 480]), "{script}");
+        assert!(launcher != "srun" || script.contains("LOCAL_RANK="), "{script}");
+        assert_eq!(Folder::with(&[("job.yaml", &spec)]).rules(&["job.yaml"]), [""; 0], "{script}");
+    }
+    let plain =
+        "version: 1\nresources: {nodes: 2, gres: 'gpu:4'}\nsteps:\n  - launch: {launcher: srun, program: ./solve}\n";
+    let header = "#!/bin/bash\n#SBATCH --nodes=2\n#SBATCH --gres=gpu:4\n#SBATCH --ntasks-per-node=4\n";
+    assert_eq!(script_of(plain), format!("{header}\nsrun ./solve\n"));
+    assert_eq!(script_of(&plain.replace("srun", "mpirun")), format!("{header}\nmpirun ./solve\n"));
+    let halves = script_of(&plain.replace("./solve", "train.py, workers_per_node: 2"));
+    assert!(halves.ends_with("--ntasks-per-node=2\n\nsrun python train.py\n"), "{halves}");
+}
+
+#[test]
+fn a_launcher_that_cannot_be_changed_is_declined_at_its_line() {
+    let spec = fixture("spec/sweep.yaml").replace("--nnodes $NNODES", "--nnodes 1:2");
+    let ran = convert("job.yaml", &spec, "srun");
+    let line: usize = ran.stderr.split(':').nth(1).unwrap().parse().unwrap();
+    assert!(ran.code == 1 && (line_of(&spec, "via:")..line_of(&spec, "program:")).contains(&line), "{ran:?}");
 }

@@ -8,8 +8,10 @@ use super::lift_steps::is_export;
 use super::model::{Launch, Spec, Step, Text};
 use super::sheet::{Checked, Sheet};
 use super::words;
+use crate::convert::Style;
+use crate::job::programs;
 use crate::shell::syntax::ast::Word;
-use crate::shell::{Input, Value, is_name};
+use crate::shell::{Input, Value, base_name, is_name};
 
 /// A longer launch gets one item to a line.
 const WIDTH: usize = 100;
@@ -213,11 +215,11 @@ impl<'a, 's> Body<'a, 's> {
         let notes = notes.chain(items[..items.len() - 1].iter().map(|item| &item.1.notes));
         self.sheet.comments(indent, notes.flat_map(|notes| notes.comments()).chain(&last.notes.above));
 
-        let start = self.sheet.length;
+        let start = self.sheet.length + indent.len();
         match launch.via.first() {
             Some(first) => self.sheet.command(indent, "", first.notes.key.clone()),
             None => {
-                let name = if lacks_interpreter(&launch.program.value) { "srun python " } else { "srun " };
+                let name = plain_start(launch);
                 self.sheet.command(indent, name, launch.launcher.notes.at.clone());
             }
         }
@@ -238,10 +240,13 @@ impl<'a, 's> Body<'a, 's> {
     }
 }
 
-/// Is this a Python script or module on its own, as launchers take it?
-fn lacks_interpreter(program: &str) -> bool {
-    program
-        .split_whitespace()
-        .next()
-        .is_some_and(|word| word == "-m" || word.trim_end_matches(['"', '\'']).ends_with(".py"))
+/// What starts a launch without `via`: one task for each worker, which `restyle` then gives its launcher.
+fn plain_start(launch: &Launch) -> &'static str {
+    let first = launch.program.value.split_whitespace().next().unwrap_or("").trim_end_matches(['"', '\'']);
+    match launch.launcher.value.0 {
+        _ if first == "-m" || first.ends_with(".py") => "srun python ",
+        // An MPI program asks MPI for its rank, and mpirun asks Slurm for the tasks.
+        Style::Mpirun if !programs::is_python(base_name(first)) => "mpirun ",
+        _ => "srun ",
+    }
 }

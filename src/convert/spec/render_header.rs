@@ -6,6 +6,7 @@ use super::lift_header::is_option_name;
 use super::model::{DEFAULT_INTERPRETER, Launch, Resource, Spec, Text, name};
 use super::sheet::{Checked, Sheet};
 use super::words;
+use crate::convert::Style;
 use crate::shell::options::{Lookup, Takes};
 use crate::shell::quote;
 use crate::slurm::{Releases, Tool, values};
@@ -140,6 +141,11 @@ impl Sheet<'_> {
         let gpus = (amount(Resource::Gres).and_then(|gres| Some(values::gres_gpus(&gres)?.count)).filter(|&n| n > 0))
             .or_else(|| Some(values::gpus(&amount(Resource::GpusPerNode)?)?.count))
             .or_else(|| share(values::gpus(&amount(Resource::Gpus)?)?.count));
+        let starts_workers = !matches!(first.launcher.value.0, Style::Srun | Style::Mpirun);
+        if starts_workers && tasks.zip(gpus).is_some_and(|(tasks, gpus)| tasks != gpus) {
+            let message = "without `via`, the task counts follow from the launcher; remove them from `resources`";
+            return self.error(first.launcher.notes.at.start, message);
+        }
         let mut wanted = tasks;
         for count in bare.iter().filter_map(|launch| launch.workers_per_node.as_ref()) {
             let complaint = match *wanted.get_or_insert(count.value.into()) {

@@ -1,6 +1,7 @@
 //! Gives a rendered spec the launcher that it names. All rewriting is `relaunch`'s; this keeps the way back to the spec.
 
 use bumpalo::Bump;
+use rustc_hash::FxHashSet;
 use similar::{DiffTag, TextDiff};
 
 use super::lift_launch::{by_command, style};
@@ -36,16 +37,27 @@ pub fn restyle<'a>(
     let job = Job::analyse(arena, Subject { script: rendered.script, ..spec })?;
     let mut found: Vec<_> = by_command(&job).into_iter().collect();
     found.sort_by_key(|entry| entry.0);
+    let direct = job.launches.iter().filter(|launch| launch.is_direct()).map(|launch| job.call(launch.call));
+    let direct = direct.filter(|call| std::ptr::eq(call.text.input, rendered.script) && !call.name().is_empty());
+    let direct: FxHashSet<usize> = direct.map(|call| call.text.range().start).collect();
 
-    // A launch without `via` was rendered as plain srun, for a program that expects what its launcher gives.
-    let (mut changed, mut assumed, mut needs_ranks) = (None::<&Launch>, None, false);
+    let (mut changed, mut expected, mut is_bare) = (None::<&Launch>, Vec::new(), true);
     for (range, launch) in &rendered.launches {
         let own = found.get(found.partition_point(|entry| entry.0 <= range.start)).filter(|entry| entry.0 <= range.end);
-        let Some(own) = own.map(|entry| entry.1[0]) else { continue };
+        let Some(own) = own.map(|entry| entry.1[0]) else {
+            if direct.contains(&range.start) {
+                let message = "`via` holds no srun, mpirun or launcher; add one, or leave `via` out".into();
+                return Err(yaml::Error { line: file.line_of(launch.launcher.notes.at.start), message }.into());
+            }
+            continue;
+        };
         let named = launch.launcher.value.0;
-        if launch.via.is_empty() && (named != Style::Srun || programs::runs_python(own.program)) {
-            assumed = Some(Reads::Torch);
-            needs_ranks |= own.workers().is_some_and(|workers| workers.n > 1) && job.request.asks_for_gpus();
+        if own.workers().is_none_or(|workers| workers.n > 1) || launch.via.is_empty() && named != Style::Srun {
+            // A launch without `via` was rendered as plain srun, for a program that expects what launchers give.
+            let is_torch = named != Style::Srun || programs::runs_python(own.program) && job.request.asks_for_gpus();
+            let assumed = (launch.via.is_empty() && is_torch).then_some(Reads::Torch);
+            expected.push(launch.program_reads.as_ref().map(|reads| reads.value.0).or(assumed));
+            is_bare &= launch.via.is_empty() && style(&job, own) == Some(Style::Srun);
         }
         if wanted.is_none() && style(&job, own) != Some(named) {
             let first = *changed.get_or_insert(launch);
@@ -59,20 +71,33 @@ pub fn restyle<'a>(
             }
         }
     }
-    let mut stated =
-        rendered.launches.iter().map(|(_, launch)| launch.program_reads.as_ref().map(|reads| reads.value.0));
-    let stated = reads.or(stated.find_map(|reads| reads));
-    let (target, reads) = (wanted.or(changed.map(|launch| launch.launcher.value.0)), stated.or(assumed));
+    let is_stated = reads.is_some() || rendered.launches.iter().any(|(_, launch)| launch.program_reads.is_some());
+    // Adapters are left out only if no program needs them.
+    expected.dedup();
+    let reads = reads.or(if let [all] = expected[..] { all } else { None });
+    let target = wanted.or(changed.map(|launch| launch.launcher.value.0));
+    let is_bare = is_bare && !expected.is_empty();
     match target {
         // Plain srun sets none of torch's variables. The way back from torchrun adds them.
-        None | Some(Style::Srun) if needs_ranks && reads == Some(Reads::Torch) => {
+        None | Some(Style::Srun) if is_bare && reads == Some(Reads::Torch) => {
             let through_torchrun = convert(arena, spec, &file, script.input, Style::Torchrun, reads)
                 .and_then(|there| convert(arena, spec, &file, there.input, Style::Srun, reads));
-            script.input = through_torchrun?.input;
+            match through_torchrun {
+                Ok(back) => script.input = back.input,
+                Err(Error::Declined(why)) if !is_stated => {
+                    return Ok(Script {
+                        summary: vec![format!("torch's rank variables are not set: {}", why.reason)],
+                        ..script
+                    });
+                }
+                Err(error) => return Err(error),
+            }
         }
         Some(target) => script = convert(arena, spec, &file, script.input, target, reads)?,
         None => {}
     }
+    // Nobody has seen the plain srun, so how it was changed is of no interest.
+    script.summary.retain(|line| !is_bare || line.starts_with("needs "));
     Ok(script)
 }
 
@@ -90,12 +115,10 @@ fn convert<'a>(
         let line = old.text[start..].split('\n').next().unwrap_or("");
         old.span(start + line.len() - line.trim_start().len()..start + line.len()).or(Span::new(0, 0..0))
     };
+    let spec_line = |line: usize| file.line_of(place(line.saturating_sub(1)).start as usize);
     let subject = Subject::file(arena, spec.name, old.text, spec.site, spec.neighbours);
     let converted = relaunch(arena, subject, old.text.as_bytes(), style, reads).map_err(|error| match error {
-        Error::Declined(declined) => {
-            let line = file.line_of(place(declined.line.saturating_sub(1)).start as usize);
-            Error::Declined(Declined { line, ..declined })
-        }
+        Error::Declined(declined) => Error::Declined(Declined { line: spec_line(declined.line), ..declined }),
         other => other,
     })?;
 
@@ -114,5 +137,10 @@ fn convert<'a>(
             parts.push(part(line, place(from.start + offset.min(from.len().saturating_sub(1))), file));
         }
     }
-    Ok(Script { input: Input::new(arena, Value::new(arena, &parts)), summary: converted.summary })
+    let renumbered = |note: &str| {
+        let (line, rest) = note.strip_prefix("line ")?.split_once(':')?;
+        Some(format!("line {}:{rest}", spec_line(line.parse().ok()?)))
+    };
+    let summary = converted.summary.into_iter().map(|note| renumbered(&note).unwrap_or(note)).collect();
+    Ok(Script { input: Input::new(arena, Value::new(arena, &parts)), summary })
 }
