@@ -26,6 +26,8 @@ pub const ARRAY_INDEX: Marks = Marks::host(9);
 pub const JOB_ID: Marks = Marks::host(10);
 /// Comes from `SLURM_JOB_GPUS`, which numbers GPUs across the whole node.
 pub const NODE_WIDE_GPUS: Marks = Marks::host(11);
+/// Comes from the number of the job's nodes.
+pub const NODE_COUNT: Marks = Marks::host(12);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Thing {

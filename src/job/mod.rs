@@ -135,7 +135,7 @@ impl<'a> Job<'a> {
         let whole_node = whole_node.zip(header.options().get("exclusive")).map(|(n, option)| Count {
             n,
             span: option.span(),
-            sure: true,
+            sure: header.options().has("partition"),
         });
         if let Some(each) = whole_node.filter(|_| !request.asks_for_gpus()) {
             (allocation.gpus_per_node, allocation.gpus) = (Some(each), allocation.nodes.map(|nodes| each.times(nodes)));

@@ -202,7 +202,9 @@ fn slurm<'a>(shell: &JobShell<'a>, name: &str, make: &Maker<'a>) -> Option<Value
         "SLURM_LOCALID" => make.rank(one, layout.tasks_per_node),
         "SLURM_NODEID" => make.rank(layout.nodes, one),
         "SLURM_JOB_ID" | "SLURM_ARRAY_JOB_ID" => make.between(1, (1 << 26) - 1, marks::JOB_ID),
-        "SLURM_JOB_NUM_NODES" | "SLURM_STEP_NUM_NODES" => make.count(layout.nodes),
+        "SLURM_JOB_NUM_NODES" | "SLURM_STEP_NUM_NODES" => {
+            make.count(layout.nodes).marked(make.arena, marks::NODE_COUNT)
+        }
         "SLURM_NTASKS" | "SLURM_STEP_NUM_TASKS" => make.count(layout.tasks),
         "SLURM_CPUS_PER_TASK" => make.count(layout.cpus_per_task),
         "SLURM_GPUS_ON_NODE" => make.count(world.layout().gpus_per_node),

@@ -164,7 +164,7 @@ pub fn peel<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) 
     shell.host.chain.depth += 1;
     match first.program().unwrap_or("") {
         "srun" => steps::srun(shell, call, args),
-        "mpirun" | "mpiexec" | "orterun" | "mpiexec.hydra" => steps::mpirun(shell, call, args),
+        name if is_starter(name) => steps::mpirun(shell, call, args),
         name if programs::is_housekeeping(name) && !wrappers::is_wrapper(args) => housekeeping(shell, call, args),
         _ if launchers::peel(shell, call, args) || wrappers::peel(shell, call, args) => {}
         _ => arrive(shell, call, args),
@@ -383,8 +383,13 @@ pub fn starts_command(args: &[Arg]) -> bool {
     let name = args.first().and_then(Arg::program).unwrap_or("");
     programs::is_python(name)
         || name.ends_with(".py")
+        || is_starter(name)
         || launchers::recognise(args).is_some()
         || wrappers::is_wrapper(args)
+}
+
+pub fn is_starter(name: &str) -> bool {
+    matches!(name, "srun" | "mpirun" | "mpiexec" | "orterun" | "mpiexec.hydra")
 }
 
 /// Runs `inner` with one more wrapper on the chain.

@@ -224,6 +224,7 @@ fn hidden_command(args: &[Arg]) -> Option<usize> {
         let next = args.get(at + 1).map_or("", Arg::text);
         launchers::recognise(&args[at..]).is_some() && (next.starts_with('-') || next == "launch")
             || is_shell(&args[at..]) && next == "-c"
+            || world::is_starter(args[at].text()) && next.starts_with('-') && !args[at - 1].text().contains("mpi")
     })
 }
 

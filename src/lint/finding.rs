@@ -82,6 +82,8 @@ pub struct Finding {
     pub fix: Option<Fix>,
     /// Of the findings that share a cause, only the gravest is kept.
     pub(super) cause: Option<Span>,
+    /// It explains the others that share its cause, and is kept even if they are graver.
+    pub(super) is_root: bool,
 }
 
 impl Finding {
@@ -97,6 +99,7 @@ impl Finding {
             help: String::new(),
             fix: None,
             cause: None,
+            is_root: false,
         }
     }
 
@@ -120,6 +123,11 @@ impl Finding {
     pub fn caused_by(&mut self, cause: Span) -> &mut Self {
         self.cause = Some(cause).filter(|cause| *cause != Span::NOWHERE);
         self
+    }
+
+    pub fn root_of(&mut self, cause: Span) -> &mut Self {
+        self.is_root = true;
+        self.caused_by(cause)
     }
 
     /// Names the branch that the fault lies in, if it lies in one.
@@ -214,7 +222,7 @@ impl<'r, 'a> Report<'r, 'a> {
     /// Reports something in a directive, as a refusal if sbatch refuses that line and otherwise as `accepted`.
     /// A line gets one such finding, from the rule that is listed first.
     pub fn directive(&mut self, span: Span, accepted: (Severity, Effect), message: impl Display) -> &mut Finding {
-        let line = self.job.header.directive_at(span).map_or(span, |directive| directive.line.span());
+        let line = self.job.header.line_of(span);
         let refusing = self.job.header.refusing(line).and(self.job.releases());
         let finding = match refusing {
             Releases::NONE => self.add(accepted.0, accepted.1, span, message),

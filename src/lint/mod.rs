@@ -48,8 +48,12 @@ pub fn check<'a>(
             let first = checked.findings.len();
             checked
                 .add(Job::analyse(arena, Subject { script, neighbours: &job::neighbours::Nothing, ..subject })?, &pass);
-            // An edit would have to be quoted for the here-document, and may land on text that a variable supplied.
-            checked.findings[first..].iter_mut().for_each(|finding| finding.fix = None);
+            for finding in &mut checked.findings[first..] {
+                // An edit would have to be quoted for the here-document, and may land on text that a variable supplied.
+                finding.fix = None;
+                // sbatch takes the file itself; it is the submission inside it that fails.
+                finding.effect = if finding.effect == Effect::Refused { Effect::Crash } else { finding.effect };
+            }
         }
         checked.add(job, &pass);
     }
@@ -114,7 +118,9 @@ impl<'a> Checked<'a> {
 
 /// One mistake gives one finding: not one for each turn of a loop, nor one for each rule that notices it.
 fn drop_repeats(findings: &mut Vec<Finding>) {
-    findings.sort_by_key(|finding| std::cmp::Reverse((finding.effect == Effect::Refused, finding.severity)));
+    findings.sort_by_key(|finding| {
+        std::cmp::Reverse((finding.is_root, finding.effect == Effect::Refused, finding.severity))
+    });
     let (mut places, mut causes) = (FxHashSet::default(), FxHashSet::<Span>::default());
     findings.retain(|finding| {
         places.insert((finding.rule.name, finding.span)) && finding.cause.is_none_or(|cause| causes.insert(cause))

@@ -270,6 +270,12 @@ impl<'a> Value<'a> {
         self.marks().any(marks)
     }
 
+    /// May this stand for several words, or none? An unknown joined to known text, as in `$DIR/file`, is taken for one.
+    pub fn is_loose(self) -> bool {
+        let known = || self.parts.iter().filter(|part| part.is_text() && !part.text.is_empty());
+        self.has(Marks::LOOSE) && (known().next().is_none() || known().any(|part| part.marks.any(Marks::LOOSE)))
+    }
+
     pub fn part_with(self, marks: Marks) -> Option<&'a Part<'a>> {
         self.parts.iter().find(|part| part.marks.any(marks))
     }

@@ -67,9 +67,14 @@ pub fn is_near_miss(line: &str) -> bool {
     }
     match lead {
         // With a blank or without a `#`, the lower-case word is the sbatch command.
-        "#" => marker != "SBATCH" && strsim::osa_distance(&marker.to_ascii_uppercase(), "SBATCH") <= 1,
+        "#" => marker != "SBATCH" && is_slip(&marker.to_ascii_uppercase()),
         _ => marker == "SBATCH",
     }
+}
+
+/// Some sites have a wrapper with a marker of its own, which differs in the first letter.
+fn is_slip(marker: &str) -> bool {
+    strsim::osa_distance(marker, "SBATCH") <= 1 && (marker.starts_with(['S', 'B']))
 }
 
 pub fn scan<'a>(arena: &'a Bump, input: &'a Input<'a>, releases: Releases) -> Scan<'a> {
@@ -159,7 +164,7 @@ pub fn read<'a>(
         let separator = ["hetjob", "packjob"].iter().any(|word| value.text.eq_ignore_ascii_case(word));
         if value.text.is_empty() || separator {
             directive.separates = separator && directive.words.is_empty();
-            if !text[at..].trim_start_matches(is_blank).chars().next().is_none_or(|c| c == '#') {
+            if text[at..].trim_start_matches(is_blank).starts_with(|c| c != '#') {
                 flag(FlawKind::RestDropped, start..text.len());
             }
             return directive;

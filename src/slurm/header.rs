@@ -112,8 +112,14 @@ impl<'a> Header<'a> {
         self.directives[..after].last().filter(|directive| directive.line.span().contains(span))
     }
 
-    /// The releases that refuse something on this line.
-    pub fn refusing(&self, line: Span) -> Releases {
+    /// The whole directive that holds `span`, or else `span` itself.
+    pub fn line_of(&self, span: Span) -> Span {
+        self.directive_at(span).map_or(span, |directive| directive.line.span())
+    }
+
+    /// The releases that refuse something on the line that holds `span`.
+    pub fn refusing(&self, span: Span) -> Releases {
+        let line = self.line_of(span);
         let first = self.refusals.partition_point(|refusal| refusal.span < line.before());
         let on_line = self.refusals[first..].iter().take_while(|refusal| line.contains(refusal.span));
         on_line.fold(Releases::NONE, |releases, refusal| releases.or(refusal.releases))
@@ -137,7 +143,7 @@ impl<'a> Header<'a> {
                 options.unread.push(word);
             } else if !follows_mistake {
                 // Only since 24.05 does a backslash keep a blank, and so make a word of it.
-                let holds = if word.text().trim().is_empty() { Releases::since(2405) } else { Releases::ALL };
+                let holds = if word.text().trim_ascii().is_empty() { Releases::since(2405) } else { Releases::ALL };
                 self.refuse(RefusalCause::Stray(word, previous), word.word, holds);
             }
             options.end += 1;

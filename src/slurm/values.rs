@@ -135,7 +135,7 @@ pub fn check(option: &str, value: &str) -> Option<Complaint> {
 
 /// A decimal number as `strtol` reads it, with nothing after it.
 pub fn integer(text: &str) -> Option<u64> {
-    text.trim().parse::<u64>().ok().filter(|&n| n <= i32::MAX as u64)
+    text.trim_ascii().parse::<u64>().ok().filter(|&n| n <= i32::MAX as u64)
 }
 
 /// A time limit in minutes, rounded up. 0 means no limit.

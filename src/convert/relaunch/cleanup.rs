@@ -11,17 +11,31 @@ pub fn remove_unused(draft: &mut Draft) {
     let own = |set: &Assignment| [adapter::VARIABLE, styles::HOSTFILE].contains(&set.name);
     // Later assignments go first, since they may be the only users of earlier ones.
     for set in job.trace.assignments.iter().rev().filter(|set| set.span.in_script() && set.context.process == 0) {
-        let was_used = job.trace.reads.iter().any(|read| read.found == Found::Set(set.span) && draft.replaces(read.span));
-        let Some(lines) = was_used.then(|| own_lines(draft, set)).flatten().filter(|lines| !draft.replaces(*lines) && !draft.touches(set.span)) else { continue };
+        let was_used =
+            job.trace.reads.iter().any(|read| read.found == Found::Set(set.span) && draft.replaces(read.span));
+        let Some(lines) = was_used
+            .then(|| own_lines(draft, set))
+            .flatten()
+            .filter(|lines| !draft.replaces(*lines) && !draft.touches(set.span))
+        else {
+            continue;
+        };
         if own(set) {
             draft.edit(Edit::delete(with_own_remarks(draft, lines)));
-        } else if is_mentioned(draft, set) || job.trace.unseen.iter().any(|unseen| *unseen > set.span) || job.steps.iter().any(|step| set.span.contains(step.span())) {
+        } else if is_mentioned(draft, set)
+            || job.trace.unseen.iter().any(|unseen| *unseen > set.span)
+            || job.steps.iter().any(|step| set.span.contains(step.span()))
+        {
             continue;
         } else if set.exported || job.launches.iter().any(|launch| launch.environment.exported(set.name).is_some()) {
             if set.value.prefix().trim().contains(' ') {
                 let indent = job.files[0].indent(lines.start as usize);
                 draft.edit(Edit::insert_before(lines, format!("{indent}# No longer part of the launch. It stays because it is exported, so the program may read it.\n")));
-                draft.tell(format!("line {}: {} is no longer used here; remove it unless the program reads it", job.line(set.span), set.name));
+                draft.tell(format!(
+                    "line {}: {} is no longer used here; remove it unless the program reads it",
+                    job.line(set.span),
+                    set.name
+                ));
             }
         } else {
             draft.edit(Edit::delete(without_double_gap(draft, lines)));
@@ -33,10 +47,13 @@ pub fn remove_unused(draft: &mut Draft) {
 /// The assignment's lines, if nothing else stands on them and it is not all that a block holds.
 fn own_lines(draft: &Draft, set: &Assignment) -> Option<Span> {
     let file = &draft.job.files[0];
-    let (before, after) = (file.line_before(set.span.start as usize).trim(), file.line_after(set.span.end as usize).trim());
+    let (before, after) =
+        (file.line_before(set.span.start as usize).trim(), file.line_after(set.span.end as usize).trim());
     let next = file.line(file.line_of(set.span.end as usize) + 1).trim_start();
-    let ends_block = ["fi", "else", "elif", "done", "}"].iter().any(|closer| next.split([' ', ';']).next() == Some(closer));
-    let is_alone = matches!(before, "" | "export" | "local" | "declare" | "declare -a" | "readonly") && (after.is_empty() || after.starts_with('#'));
+    let ends_block =
+        ["fi", "else", "elif", "done", "}"].iter().any(|closer| next.split([' ', ';']).next() == Some(closer));
+    let is_alone = matches!(before, "" | "export" | "local" | "declare" | "declare -a" | "readonly")
+        && (after.is_empty() || after.starts_with('#'));
     (is_alone && !ends_block).then(|| file.whole_lines(set.span))
 }
 
@@ -45,22 +62,38 @@ fn is_mentioned(draft: &Draft, set: &Assignment) -> bool {
     let job = draft.job;
     let in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let uses = |text: &str| -> Vec<usize> {
-        let is_use = |at: &usize| !text[..*at].ends_with(in_name) && !text[at + set.name.len()..].starts_with(|c| in_name(c) || c == '=');
+        let is_use = |at: &usize| {
+            !text[..*at].ends_with(in_name) && !text[at + set.name.len()..].starts_with(|c| in_name(c) || c == '=')
+        };
         text.match_indices(set.name).map(|(at, _)| at).filter(is_use).collect()
     };
     let in_comment = |span: Span| job.syntax.comments.iter().any(|comment| comment.span().contains(span));
-    let stays = |at: usize| Some(Span::new(0, at..at + 1)).is_some_and(|span| !draft.replaces(span) && !in_comment(span));
+    let stays =
+        |at: usize| Some(Span::new(0, at..at + 1)).is_some_and(|span| !draft.replaces(span) && !in_comment(span));
     // A definition that the conversion writes again takes the place of this one.
-    let is_rewritten = draft.edits.iter().any(|edit| edit.text.lines().any(|line| line.trim() == job.text(set.span)));
-    uses(&job.files[0].text).into_iter().any(stays) || !is_rewritten && draft.edits.iter().any(|edit| !uses(&edit.text).is_empty()) || job.files[1..].iter().any(|file| !uses(&file.text).is_empty())
+    let is_rewritten = draft
+        .edits
+        .iter()
+        .any(|edit| edit.text.lines().any(|line| line.trim().split("  #").next() == Some(job.text(set.span))));
+    uses(&job.files[0].text).into_iter().any(stays)
+        || !is_rewritten && draft.edits.iter().any(|edit| !uses(&edit.text).is_empty())
+        || job.files[1..].iter().any(|file| !uses(&file.text).is_empty())
 }
 
 /// Takes in the lines that an earlier conversion wrote along with its own variable.
 fn with_own_remarks(draft: &Draft, lines: Span) -> Span {
     let file = &draft.job.files[0];
     let (above, below) = (file.line_of(lines.start as usize) - 1, file.line_of(lines.end as usize));
-    let start = if file.line(above).trim_start().starts_with(adapter::COMMENT) { file.line_range(above).start as u32 } else { lines.start };
-    let end = if file.line(below).trim_start().starts_with(styles::HOSTFILE_WRITER) { file.whole_lines(lines.after()).end } else { lines.end };
+    let start = if file.line(above).trim_start().starts_with(adapter::COMMENT) {
+        file.line_range(above).start as u32
+    } else {
+        lines.start
+    };
+    let end = if file.line(below).trim_start().starts_with(styles::HOSTFILE_WRITER) {
+        file.whole_lines(lines.after()).end
+    } else {
+        lines.end
+    };
     without_double_gap(draft, Span { start, end, ..lines })
 }
 
@@ -68,7 +101,9 @@ fn with_own_remarks(draft: &Draft, lines: Span) -> Span {
 fn without_double_gap(draft: &Draft, lines: Span) -> Span {
     let text = &draft.job.files[0].text;
     let gap_above = |mut start: u32| {
-        while let Some(edit) = draft.edits.iter().find(|edit| edit.span.end == start && edit.span.start < start && edit.text.is_empty()) {
+        while let Some(edit) =
+            draft.edits.iter().find(|edit| edit.span.end == start && edit.span.start < start && edit.text.is_empty())
+        {
             start = edit.span.start;
         }
         text[..start as usize].ends_with("\n\n")

@@ -52,15 +52,30 @@ fn decline<T>(job: &Job, at: Span, reason: impl Into<String>, help: impl Into<St
 }
 
 /// `bytes` are the file behind `subject`. A script that already has the style comes back unchanged.
-pub fn relaunch<'a>(arena: &'a Bump, subject: Subject<'a>, bytes: &[u8], style: Style, reads: Option<Reads>) -> Result<Converted, Error> {
+pub fn relaunch<'a>(
+    arena: &'a Bump,
+    subject: Subject<'a>,
+    bytes: &[u8],
+    style: Style,
+    reads: Option<Reads>,
+) -> Result<Converted, Error> {
     let job = Job::analyse(arena, Subject { for_conversion: true, ..subject })?;
     let works = readable(&job).and_then(|()| work::find(&job, style, reads)).map_err(Error::Declined)?;
     if works.is_empty() {
-        return Ok(Converted { bytes: bytes.to_vec(), summary: vec![format!("already uses {}; nothing changed", style.name())] });
+        return Ok(Converted {
+            bytes: bytes.to_vec(),
+            summary: vec![format!("already uses {}; nothing changed", style.name())],
+        });
     }
     // A launcher is best rewritten where it is written. Where that cannot work, the command that uses it may do.
-    let depths = if works.iter().any(|work| work.launch.launcher.is_some()) { [Depth::Written, Depth::Command] } else { [Depth::Command, Depth::Written] };
-    attempt(&job, &works, bytes, depths[0]).or_else(|first| attempt(&job, &works, bytes, depths[1]).map_err(|_| first)).map_err(Error::Declined)
+    let depths = if works.iter().any(|work| work.launch.launcher.is_some()) {
+        [Depth::Written, Depth::Command]
+    } else {
+        [Depth::Command, Depth::Written]
+    };
+    attempt(&job, &works, bytes, depths[0])
+        .or_else(|_| attempt(&job, &works, bytes, depths[1]))
+        .map_err(Error::Declined)
 }
 
 /// Declines a script that was not understood in full.
@@ -71,12 +86,27 @@ fn readable(job: &Job) -> Outcome<()> {
     }
     let obstacles = [
         (job.language == Language::Other, "the script is not bash", "convert the launch by hand"),
-        (job.raw.text.len() != job.subject.script.text.len(), "the file has Windows line ends or a byte order mark", "run `sbatchlint check --fix` first"),
+        (
+            job.raw.text.len() != job.subject.script.text.len(),
+            "the file has Windows line ends or a byte order mark",
+            "run `sbatchlint check --fix` first",
+        ),
         (job.trace.exhausted, "the script is too long-running to follow in full", "convert the launch by hand"),
-        (job.header.is_heterogeneous(), "the job is heterogeneous, so its nodes do not all do the same", "convert each component as a job of its own"),
-        (job.request.partial, "sbatch ignores or cannot read part of the header, or there is none", "repair what `sbatchlint check` finds in the header"),
+        (
+            job.header.is_heterogeneous(),
+            "the job is heterogeneous, so its nodes do not all do the same",
+            "convert each component as a job of its own",
+        ),
+        (
+            job.request.partial,
+            "sbatch ignores or cannot read part of the header, or there is none",
+            "repair what `sbatchlint check` finds in the header",
+        ),
     ];
-    obstacles.into_iter().find(|obstacle| obstacle.0).map_or(Ok(()), |(_, reason, help)| decline(job, start, reason, help))
+    obstacles
+        .into_iter()
+        .find(|obstacle| obstacle.0)
+        .map_or(Ok(()), |(_, reason, help)| decline(job, start, reason, help))
 }
 
 fn attempt<'a>(job: &Job<'a>, works: &[Work<'_, 'a>], bytes: &[u8], depth: Depth) -> Outcome<Converted> {
@@ -91,7 +121,12 @@ fn attempt<'a>(job: &Job<'a>, works: &[Work<'_, 'a>], bytes: &[u8], depth: Depth
 
     let at = job.launch_span(works[0].launch);
     let Some(bytes) = edit::apply(bytes, &draft.edits) else {
-        return decline(job, at, "the launches share text that each needs changed in its own way", "give each launch its own command");
+        return decline(
+            job,
+            at,
+            "the launches share text that each needs changed in its own way",
+            "give each launch its own command",
+        );
     };
     let analysed = source::decode(&bytes).and_then(|text| {
         let file = job.arena.alloc_str(&text);

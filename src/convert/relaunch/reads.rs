@@ -14,7 +14,14 @@ use crate::shell::syntax::ast::{self, Command};
 use crate::slurm::variables::canonical;
 use crate::source::Span;
 
-const BY_TASK_COUNT: [&str; 6] = ["SLURM_NTASKS", "SLURM_NPROCS", "SLURM_NTASKS_PER_NODE", "SLURM_TASKS_PER_NODE", "SLURM_CPUS_PER_TASK", "SLURM_GPUS_PER_TASK"];
+const BY_TASK_COUNT: [&str; 6] = [
+    "SLURM_NTASKS",
+    "SLURM_NPROCS",
+    "SLURM_NTASKS_PER_NODE",
+    "SLURM_TASKS_PER_NODE",
+    "SLURM_CPUS_PER_TASK",
+    "SLURM_GPUS_PER_TASK",
+];
 const LAUNCHES: [&str; 6] = ["srun", "mpirun", "torchrun", "torch.distributed.", "accelerate launch", "deepspeed "];
 
 pub fn rewrite(draft: &mut Draft, works: &[Work], change: &Change) -> Outcome<()> {
@@ -24,7 +31,9 @@ pub fn rewrite(draft: &mut Draft, works: &[Work], change: &Change) -> Outcome<()
         // Inside a former task the adapter keeps the old values; inside a launcher's task, nothing does.
         let work = works.iter().find(|work| work.launch.step.is_some_and(|step| step as u32 + 1 == read.context.realm));
         let changes = match work {
-            Some(work) => work.launch.launcher.is_some() && work.tasks_after() > 1 && read.calls_before <= work.call.index,
+            Some(work) => {
+                work.launch.launcher.is_some() && work.tasks_after() > 1 && read.calls_before <= work.call.index
+            }
             None => read.context.realm == 0 && change.changes_tasks() && BY_TASK_COUNT.contains(&read.name),
         };
         let Some(meaning) = changes.then(|| old_meaning(read, change, work.is_some())).flatten() else { continue };
@@ -32,13 +41,23 @@ pub fn rewrite(draft: &mut Draft, works: &[Work], change: &Change) -> Outcome<()
             continue;
         }
         if !read.span.in_script() || read.value.has(marks::ABSENT) || meaning.is_empty() {
-            return decline(job, read.span, format!("{} would change its value here", read.name), "write the number that is meant");
+            return decline(
+                job,
+                read.span,
+                format!("{} would change its value here", read.name),
+                "write the number that is meant",
+            );
         }
         draft.edit(replacement(draft, read, &meaning));
         draft.tell(format!("line {}: {} is rewritten so that it keeps its value", job.line(read.span), read.name));
     }
-    if change.changes_tasks() && let Some(&unseen) = job.trace.unseen.first() {
-        draft.tell(format!("line {}: this was not followed; see that it does not depend on the task count", job.line(unseen)));
+    if change.changes_tasks()
+        && let Some(&unseen) = job.trace.unseen.first()
+    {
+        draft.tell(format!(
+            "line {}: this was not followed; see that it does not depend on the task count",
+            job.line(unseen)
+        ));
     }
     Ok(())
 }
@@ -67,9 +86,18 @@ fn replacement(draft: &Draft, read: &Read, meaning: &str) -> Edit {
     let (before, after) = (file.line_before(read.span.start as usize), file.line_after(read.span.end as usize));
     let escape = if file.slice(read.span).starts_with('\\') { "\\" } else { "" };
     // `$((X / 4))` becomes `$X` again, and not `$(((X * 4) / 4))`.
-    let inverse = [(" * ", " / "), (" / ", " * ")].iter().find_map(|(own, other)| Some(format!("{other}{}))", meaning.strip_prefix(read.name)?.strip_prefix(own)?)));
-    if let Some(inverse) = inverse.filter(|inverse| before.ends_with("$((") && after.starts_with(inverse) && !after[inverse.len()..].starts_with(char::is_alphanumeric)) {
-        return Edit::replace(Span { start: read.span.start - 3, end: read.span.end + inverse.len() as u32, ..read.span }, format!("${}", read.name));
+    let inverse = [(" * ", " / "), (" / ", " * ")]
+        .iter()
+        .find_map(|(own, other)| Some(format!("{other}{}))", meaning.strip_prefix(read.name)?.strip_prefix(own)?)));
+    if let Some(inverse) = inverse.filter(|inverse| {
+        before.ends_with("$((")
+            && after.starts_with(inverse)
+            && !after[inverse.len()..].starts_with(char::is_alphanumeric)
+    }) {
+        return Edit::replace(
+            Span { start: read.span.start - 3, end: read.span.end + inverse.len() as u32, ..read.span },
+            format!("${}", read.name),
+        );
     }
     let in_arithmetic = read.bare || before.rfind("$((").is_some_and(|open| !before[open..].contains("))"));
     let text = match (meaning.contains(' '), is_name(meaning)) {
@@ -89,14 +117,31 @@ fn unreached(draft: &Draft, change: &Change) -> Outcome<()> {
     for block in [job.syntax.body].into_iter().chain(job.trace.scripts.iter().copied()) {
         ast::walk(block, &mut |statement| {
             let (span, text) = (statement.text.span(), statement.text.as_str());
-            let is_leaf = matches!(statement.command, Command::Simple { .. } | Command::Test(_) | Command::Arithmetic(_));
+            let is_leaf =
+                matches!(statement.command, Command::Simple { .. } | Command::Test(_) | Command::Arithmetic(_));
             // What a wrapper script does is the worker's business, and nothing runs after the last `exit`.
-            if !is_leaf || !span.in_script() || reached.contains(&span) || text.starts_with("echo") || job.trace.exit.is_some_and(|exit| span.start >= exit.end) {
+            if !is_leaf
+                || !span.in_script()
+                || reached.contains(&span)
+                || text.starts_with("echo")
+                || job.trace.exit.is_some_and(|exit| span.start >= exit.end)
+            {
                 return;
             }
             let variables = BY_TASK_COUNT.iter().filter(|_| change.changes_tasks());
-            found = found.or(LAUNCHES.iter().chain(variables).find(|word| text.contains(**word)).map(|word| (span, word.trim_end_matches([' ', '.']))));
+            found = found.or(LAUNCHES
+                .iter()
+                .chain(variables)
+                .find(|word| text.contains(**word))
+                .map(|word| (span, word.trim_end_matches([' ', '.']))));
         });
     }
-    found.map_or(Ok(()), |(span, word)| decline(job, span, format!("this does not run as the job stands, so its `{word}` cannot be converted and checked"), "remove the code, or make it run"))
+    found.map_or(Ok(()), |(span, word)| {
+        decline(
+            job,
+            span,
+            format!("this does not run as the job stands, so its `{word}` cannot be converted and checked"),
+            "remove the code, or make it run",
+        )
+    })
 }

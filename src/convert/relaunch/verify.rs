@@ -17,16 +17,25 @@ const HELP: &str = "simplify the launch, or convert it by hand";
 pub fn same_job<'a>(draft: &mut Draft<'_, 'a>, new: &Job<'a>, works: &[Work<'_, 'a>]) -> Outcome<()> {
     let old = draft.job;
     let first = old.launch_span(works[0].launch);
-    let differs = |at: Span, what: String| decline(old, at, format!("the result would not be the same job: {what}"), HELP);
+    let differs =
+        |at: Span, what: String| decline(old, at, format!("the result would not be the same job: {what}"), HELP);
     if let Some(ParseError::Syntax { .. }) = new.syntax.error {
         return differs(first, "its quoting would break".into());
     }
-    let hardware = |job: &Job| [job.allocation.nodes, job.allocation.gpus, job.allocation.cpus.filter(|_| !job.request.exclusive)].map(number);
+    let hardware = |job: &Job| {
+        [job.allocation.nodes, job.allocation.gpus, job.allocation.cpus.filter(|_| !job.request.exclusive)].map(number)
+    };
     if hardware(old) != hardware(new) || new.trace.exhausted {
         return differs(first, "it would hold other nodes, GPUs or CPUs".into());
     }
 
-    let kept: Vec<&Launch> = old.launches.iter().filter(|launch| works.iter().any(|work| std::ptr::eq(work.launch, *launch)) || !draft.replaces(old.call(launch.call).span())).collect();
+    let kept: Vec<&Launch> = old
+        .launches
+        .iter()
+        .filter(|launch| {
+            works.iter().any(|work| std::ptr::eq(work.launch, *launch)) || !draft.replaces(old.call(launch.call).span())
+        })
+        .collect();
     if kept.len() != new.launches.len() {
         return differs(first, "it would start other programs".into());
     }
@@ -45,7 +54,9 @@ pub fn same_job<'a>(draft: &mut Draft<'_, 'a>, new: &Job<'a>, works: &[Work<'_, 
     let found = lint::findings(new);
     if !found.is_empty() {
         let had = lint::findings(old);
-        if let Some(fresh) = found.iter().find(|finding| finding.severity == Severity::Error && !had.iter().any(|had| had.rule.name == finding.rule.name)) {
+        if let Some(fresh) = found.iter().find(|finding| {
+            finding.severity == Severity::Error && !had.iter().any(|had| had.rule.name == finding.rule.name)
+        }) {
             return differs(first, fresh.message.clone());
         }
         draft.tell(format!("`sbatchlint check` has {} for the result", plural(found.len(), "finding")));
@@ -68,22 +79,37 @@ impl<'a> Comparison<'_, '_, 'a> {
             let spell = |part: &crate::shell::Part| match part.kind {
                 Kind::Written | Kind::Computed => part.text.into(),
                 Kind::Symbol(symbol) => format!("\0{symbol:?}"),
-                Kind::Number(bounds) if bounds.sample.is_some() => format!("\0{bounds:?}{:?}", part.marks.only(marks::BY_NODE)),
-                _ => by_place(part.span).filter(|_| !part.marks.any(Marks::INHERITED)).map_or(format!("\0{}", part.text), |at| format!("\0{at}")),
+                Kind::Number(bounds) if bounds.sample.is_some() => {
+                    format!("\0{bounds:?}{:?}", part.marks.only(marks::BY_NODE))
+                }
+                _ => by_place(part.span)
+                    .filter(|_| !part.marks.any(Marks::INHERITED))
+                    .map_or(format!("\0{}", part.text), |at| format!("\0{at}")),
             };
             value.parts.iter().map(spell).collect()
         };
         spelt(before, &|_| None) == spelt(after, &|_| None)
-            || spelt(before, &|span| span.in_script().then(|| self.draft.moved(span.start))) == spelt(after, &|span| span.in_script().then_some(span.start))
+            || spelt(before, &|span| span.in_script().then(|| self.draft.moved(span.start)))
+                == spelt(after, &|span| span.in_script().then_some(span.start))
     }
 
     fn same_words(&self, before: &[Arg], after: &[Arg]) -> bool {
-        before.len() == after.len() && before.iter().zip(after).all(|(before, after)| self.same(before.value, after.value))
+        before.len() == after.len()
+            && before.iter().zip(after).all(|(before, after)| self.same(before.value, after.value))
     }
 
     /// The first exported variable that `after` sees otherwise.
-    fn changed_variable(&self, before: &Launch<'a>, after: &Launch<'a>, matters: impl Fn(&str, Span) -> bool) -> Option<String> {
-        let exported = before.environment.variables.iter().filter(|(name, variable)| variable.exported && matters(name, variable.span));
+    fn changed_variable(
+        &self,
+        before: &Launch<'a>,
+        after: &Launch<'a>,
+        matters: impl Fn(&str, Span) -> bool,
+    ) -> Option<String> {
+        let exported = before
+            .environment
+            .variables
+            .iter()
+            .filter(|(name, variable)| variable.exported && matters(name, variable.span));
         let mut changed = exported.filter(|(name, variable)| {
             let now = after.environment.exported(name).map(|(value, _)| value);
             variable.value().is_some_and(|value| now.is_none_or(|now| !self.same(value, now)))
@@ -94,14 +120,29 @@ impl<'a> Comparison<'_, '_, 'a> {
     /// Is this one of the script's own variables, and not one that holds the launch?
     fn is_the_scripts(&self, name: &str, span: Span) -> bool {
         let job = self.draft.job;
-        let is_launch = |part: &crate::shell::Part| self.draft.replaces(part.span) || self.draft.edits.iter().any(|edit| edit.span.range().is_empty() && part.span.contains(edit.span));
-        let holds_launch = || job.trace.assignments.iter().any(|set| set.span == span && set.value.text.contains(' ') && set.value.parts.iter().any(is_launch));
+        let is_launch = |part: &crate::shell::Part| {
+            self.draft.replaces(part.span)
+                || self.draft.edits.iter().any(|edit| edit.span.range().is_empty() && part.span.contains(edit.span))
+        };
+        let holds_launch = || {
+            job.trace
+                .assignments
+                .iter()
+                .any(|set| set.span == span && set.value.text.contains(' ') && set.value.parts.iter().any(is_launch))
+        };
         let is_edited = self.draft.touches(span) && !job.text(span).contains("SLURM_");
         name == "PWD" || span != Span::NOWHERE && !self.draft.replaces(span) && !is_edited && !holds_launch()
     }
 
     fn untouched(&self, before: &Launch<'a>, after: &Launch<'a>) -> Option<String> {
-        let shape = |launch: &Launch| [launch.layout.nodes, launch.layout.tasks, launch.layout.visible_gpus().filter(|_| !programs::is_housekeeping(launch.program_name()))].map(number);
+        let shape = |launch: &Launch| {
+            [
+                launch.layout.nodes,
+                launch.layout.tasks,
+                launch.layout.visible_gpus().filter(|_| !programs::is_housekeeping(launch.program_name())),
+            ]
+            .map(number)
+        };
         if shape(before) != shape(after) && !before.is_direct() {
             return Some("this step would have other nodes, tasks or GPUs".into());
         }
@@ -113,23 +154,39 @@ impl<'a> Comparison<'_, '_, 'a> {
 
     fn converted(&self, work: &Work<'_, 'a>, new: &Job<'a>, after: &Launch<'a>) -> Option<String> {
         let before = work.launch;
-        if new.launcher_name(after) != Some(work.to.name()) || [before.workers(), before.nodes()].map(number) != [after.workers(), after.nodes()].map(number) {
+        if new.launcher_name(after) != Some(work.to.name())
+            || [before.workers(), before.nodes()].map(number) != [after.workers(), after.nodes()].map(number)
+        {
             return Some(format!("{} would not start the same workers", work.to.name()));
         }
         if !self.same_words(&essence(before), &essence(after)) {
-            return Some(format!("the program would run as `{}`", brief(&after.program.iter().map(Arg::text).collect::<Vec<_>>().join(" "))));
+            return Some(format!(
+                "the program would run as `{}`",
+                brief(&after.program.iter().map(Arg::text).collect::<Vec<_>>().join(" "))
+            ));
         }
         if let Meeting::At { host, port, drawn } = work.meeting {
             let exported = |name| after.environment.exported(name).map(|(value, _)| value);
-            let now = after.launcher.as_ref().map_or([exported("MASTER_ADDR"), exported("MASTER_PORT")], |launcher| [launcher.host, launcher.port].map(|given| given.map(|given| given.value)));
-            let host = if drawn && work.to.holds_port() { host } else { work.rank_zero_host() }.filter(|_| !work.one_node || now[0].is_some());
-            if [host, port].into_iter().zip(now).any(|(was, now)| was.is_some_and(|was| now.is_none_or(|now| !self.same(was, now)))) {
+            let now = after.launcher.as_ref().map_or([exported("MASTER_ADDR"), exported("MASTER_PORT")], |launcher| {
+                [launcher.host, launcher.port].map(|given| given.map(|given| given.value))
+            });
+            let host = if drawn && work.to.holds_port() { host } else { work.rank_zero_host() }
+                .filter(|_| !work.one_node || now[0].is_some());
+            if [host, port]
+                .into_iter()
+                .zip(now)
+                .any(|(was, now)| was.is_some_and(|was| now.is_none_or(|now| !self.same(was, now))))
+            {
                 return Some("the workers would meet at another address".into());
             }
         }
         let ranks = &work.contract.ranks.rank_variables()[..if work.contract.declared { 0 } else { 5 }];
         let knows_gpus = before.layout.gpus_per_node.is_some() && after.layout.gpus_per_node.is_some();
-        let is_in_adapter = |span: Span| before.wrappers.iter().filter(|wrapper| adapter::is_adapter(wrapper)).any(|wrapper| wrapper.words.iter().flat_map(|word| word.value.parts).any(|part| part.span.contains(span)));
+        let is_in_adapter = |span: Span| {
+            before.wrappers.iter().filter(|wrapper| adapter::is_adapter(wrapper)).any(|wrapper| {
+                wrapper.words.iter().flat_map(|word| word.value.parts).any(|part| part.span.contains(span))
+            })
+        };
         self.changed_variable(before, after, |name, span| match name {
             "MASTER_ADDR" | "MASTER_PORT" if before.launcher.is_some() || work.to.starts_workers() => false,
             "CUDA_VISIBLE_DEVICES" => knows_gpus,
@@ -143,17 +200,38 @@ impl<'a> Comparison<'_, '_, 'a> {
     /// A command of the batch shell, other than a launch, that would not run as it did.
     fn changed_command(&self, new: &Job<'a>) -> Option<Call<'a>> {
         let old = self.draft.job;
-        let is_other = |job: &Job, call: &Call| call.context.realm == 0 && programs::is_housekeeping(call.name()) && job.in_script(call.span()) == call.span();
+        let is_other = |job: &Job, call: &Call| {
+            call.context.realm == 0
+                && programs::is_housekeeping(call.name())
+                && job.in_script(call.span()) == call.span()
+        };
         let mut later = new.program_calls().filter(|call| is_other(new, call));
         let mut earlier = old.program_calls().filter(|call| is_other(old, call) && !self.draft.replaces(call.span()));
-        earlier.find(|before| !later.any(|after| after.span().start == self.draft.moved(before.span().start) && self.same_words(before.args, after.args))).copied()
+        earlier
+            .find(|before| {
+                !later.any(|after| {
+                    after.span().start == self.draft.moved(before.span().start)
+                        && self.same_words(before.args, after.args)
+                })
+            })
+            .copied()
     }
 }
 
 /// A program's words without its interpreter, and without the rank argument that a launcher or an adapter puts in.
 fn essence<'a>(launch: &Launch<'a>) -> Vec<Arg<'a>> {
-    let is_interpreter = |arg: &Arg| arg.program().is_some_and(programs::is_python) || arg.program().is_none() && launch.program.get(1).is_some_and(|next| next.text() == "-u");
-    let start = if launch.program.first().is_some_and(is_interpreter) { 1 + usize::from(launch.program.get(1).is_some_and(|flag| flag.text() == "-u")) } else { 0 };
-    let is_injected = |arg: &&Arg| ["--local_rank=", "--local-rank="].iter().any(|flag| arg.text().starts_with(flag)) && arg.value.parts.iter().any(|part| part.layers.outermost() == Some(crate::shell::Quote::Single));
+    let is_interpreter = |arg: &Arg| {
+        arg.program().is_some_and(programs::is_python)
+            || arg.program().is_none() && launch.program.get(1).is_some_and(|next| next.text() == "-u")
+    };
+    let start = if launch.program.first().is_some_and(is_interpreter) {
+        1 + usize::from(launch.program.get(1).is_some_and(|flag| flag.text() == "-u"))
+    } else {
+        0
+    };
+    let is_injected = |arg: &&Arg| {
+        ["--local_rank=", "--local-rank="].iter().any(|flag| arg.text().starts_with(flag))
+            && arg.value.parts.iter().any(|part| part.layers.outermost() == Some(crate::shell::Quote::Single))
+    };
     launch.program[start..].iter().filter(|arg| !is_injected(arg)).copied().collect()
 }

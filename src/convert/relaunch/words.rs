@@ -76,17 +76,34 @@ impl Word {
         let (mut pieces, mut last) = (Vec::new(), None);
         for part in value.parts.iter().filter(|part| !part.text.is_empty()) {
             let is_in_value = |own: &Part| own.text.is_empty() || value.parts.iter().any(|part| part.span == own.span);
-            let is_whole = |span| job.trace.reads.iter().rfind(|read| read.span == span).is_none_or(|read| read.guarded || read.value.parts.iter().all(is_in_value));
-            let expansion = part.vias().find(|via| via.assignment.is_some() && via.span.in_script() && !job.text(via.span).contains('@') && is_whole(via.span));
+            let is_whole = |span| {
+                job.trace
+                    .reads
+                    .iter()
+                    .rfind(|read| read.span == span)
+                    .is_none_or(|read| read.guarded || read.value.parts.iter().all(is_in_value))
+            };
+            let expansion = part.vias().find(|via| {
+                via.assignment.is_some()
+                    && via.span.in_script()
+                    && !job.text(via.span).contains('@')
+                    && is_whole(via.span)
+            });
             match expansion.map(|via| (via.span, via.layers)) {
                 Some((span, _)) if last == Some(span) => {}
                 Some((span, layers)) => {
                     let written = job.text(span);
-                    let text = if layers.outermost() == Some(Quote::Double) { written.replace("\\$", "$").replace("\\\"", "\"") } else { written.into() };
+                    let text = if layers.outermost() == Some(Quote::Double) {
+                        written.replace("\\$", "$").replace("\\\"", "\"")
+                    } else {
+                        written.into()
+                    };
                     let varies = part.marks.any(marks::BY_NODE | marks::BY_PROCESS | marks::DRAWN_IN_TASK);
                     pieces.push(if varies { Piece::Task(text) } else { Piece::Batch(text) });
                 }
-                None => pieces.push(Piece::Text(matches!(part, Part { kind: Kind::Written | Kind::Computed, .. }).then(|| part.text.into())?)),
+                None => pieces.push(Piece::Text(
+                    matches!(part, Part { kind: Kind::Written | Kind::Computed, .. }).then(|| part.text.into())?,
+                )),
             }
             last = expansion.map(|via| via.span);
         }
@@ -122,18 +139,26 @@ impl Word {
 
     /// `None` if it cannot be written there. `environment` tells what a task's shell can see.
     pub fn written(&self, place: Place, environment: &Environment) -> Option<String> {
-        let is_simple = |piece: &Piece| matches!(piece, Piece::Batch(_)) || matches!(piece, Piece::Text(text) if quote::word(text) == *text);
+        let is_simple = |piece: &Piece| {
+            matches!(piece, Piece::Batch(_)) || matches!(piece, Piece::Text(text) if quote::word(text) == *text)
+        };
         match place {
             Place::Plain => Some(self.plain()),
-            Place::Split | Place::Script(Quote::Double | Quote::Document) if self.0.iter().all(is_simple) => Some(self.joined(str::to_owned, |_, text| text)),
+            Place::Split | Place::Script(Quote::Double | Quote::Document) if self.0.iter().all(is_simple) => {
+                Some(self.joined(str::to_owned, |_, text| text))
+            }
             Place::Script(Quote::Double) => Some(self.for_inner_shell(quote::in_double)),
             Place::Script(Quote::Document) => Some(self.for_inner_shell(|text| quote::escape(text, "\\$`"))),
             Place::Script(Quote::Single | Quote::RawDocument) => {
-                let is_visible = |piece: &Piece| !matches!(piece, Piece::Batch(text) if !reads_only_exported(text, environment));
+                let is_visible =
+                    |piece: &Piece| !matches!(piece, Piece::Batch(text) if !reads_only_exported(text, environment));
                 match place {
                     Place::Script(Quote::RawDocument) => self.0.iter().all(is_visible).then(|| self.plain()),
                     _ if self.0.iter().all(is_visible) => Some(quote::in_single(&self.plain())),
-                    _ => Some(self.joined(|text| quote::in_single(&quote::word(text)), |piece, text| if is_visible(piece) { format!("\"{text}\"") } else { format!("'\"{text}\"'") })),
+                    _ => Some(self.joined(
+                        |text| quote::in_single(&quote::word(text)),
+                        |piece, text| if is_visible(piece) { format!("\"{text}\"") } else { format!("'\"{text}\"'") },
+                    )),
                 }
             }
             _ => None,
@@ -153,6 +178,7 @@ impl Word {
 /// Does this expansion give the same in a task's shell as in the batch shell?
 fn reads_only_exported(expansion: &str, environment: &Environment) -> bool {
     let is_command = expansion.contains('`') || expansion.replace("$((", "").contains("$(");
-    let mut names = expansion.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| name_length(word) > 0);
+    let mut names =
+        expansion.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| name_length(word) > 0);
     !is_command && names.all(|name| name.starts_with("SLURM_") || environment.exported(name).is_some())
 }

@@ -4,7 +4,7 @@ use super::adapter::{self, Contract};
 use super::words::Word;
 use super::{Outcome, Reads, Style, decline};
 use crate::job::marks::{self, Thing};
-use crate::job::{Backend, Job, Launch, Launcher, LauncherKind, Starter, Step, WrapperKind, programs};
+use crate::job::{Backend, Environment, Job, Launch, Launcher, LauncherKind, Starter, Step, WrapperKind, programs};
 use crate::lint::wording::plural;
 use crate::shell::eval::Call;
 use crate::shell::{Arg, Marks, Value};
@@ -60,7 +60,11 @@ fn style_of(job: &Job, launch: &Launch) -> Option<Style> {
 pub fn find<'j, 'a>(job: &'j Job<'a>, to: Style, reads: Option<Reads>) -> Outcome<Vec<Work<'j, 'a>>> {
     let (mut works, mut obstacle, mut has_style) = (Vec::new(), None, false);
     let has_launcher = job.launches.iter().any(|launch| launch.worker_launcher().is_some());
-    for launch in job.launches.iter().filter(|launch| !programs::is_housekeeping(launch.program_name()) || launch.launcher.is_some()) {
+    for launch in job
+        .launches
+        .iter()
+        .filter(|launch| !programs::is_housekeeping(launch.program_name()) || launch.launcher.is_some())
+    {
         let Some(from) = style_of(job, launch) else { continue };
         if from == to && !launch.launcher.as_ref().is_some_and(Launcher::is_legacy) {
             has_style = true;
@@ -75,41 +79,90 @@ pub fn find<'j, 'a>(job: &'j Job<'a>, to: Style, reads: Option<Reads>) -> Outcom
         }
     }
     if works.iter().any(|work| work.launch.workers().is_none_or(|workers| workers.n > 1)) {
-        works.retain(|work| work.launch.launcher.is_some() || work.launch.workers().is_none_or(|workers| workers.n > 1));
+        works
+            .retain(|work| work.launch.launcher.is_some() || work.launch.workers().is_none_or(|workers| workers.n > 1));
     }
     match obstacle {
         _ if !works.is_empty() || has_style => Ok(works),
         Some(declined) => Err(declined),
-        None => decline(job, job.launches.last().map_or(crate::source::Span::new(0, 0..0), |launch| job.launch_span(launch)), "no srun, mpirun or launcher starts workers here", "`sbatchlint plan` shows what was found"),
+        None => decline(
+            job,
+            job.launches.last().map_or(crate::source::Span::new(0, 0..0), |launch| job.launch_span(launch)),
+            "no srun, mpirun or launcher starts workers here",
+            "`sbatchlint plan` shows what was found",
+        ),
     }
 }
 
 fn is_group(job: &Job, launch: &Launch, has_launcher: bool) -> Outcome<()> {
     let (at, name) = (job.launch_span(launch), launch.program_name());
     if job.step_of(launch).is_some_and(Step::is_multi_program) {
-        return decline(job, at, "this step runs different programs in different tasks", "give each program a step of its own");
+        return decline(
+            job,
+            at,
+            "this step runs different programs in different tasks",
+            "give each program a step of its own",
+        );
     }
     let is_script = name.ends_with(".sh") || launch.wrappers.iter().any(|wrapper| wrapper.kind == WrapperKind::Script);
-    let has_python = programs::runs_python(launch.program) || launch.program.iter().take(6).any(|arg| arg.program().is_some_and(programs::is_python));
+    let has_python = programs::runs_python(launch.program)
+        || launch.program.iter().take(6).any(|arg| arg.program().is_some_and(programs::is_python));
     if !has_python && !is_script {
-        return decline(job, at, format!("`{name}` is not known to be a Python program, or a script that starts one"), "name the interpreter in the command");
+        return decline(
+            job,
+            at,
+            format!("`{name}` is not known to be a Python program, or a script that starts one"),
+            "name the interpreter in the command",
+        );
     }
-    let Some(tasks) = launch.layout.tasks_per_node.filter(|tasks| tasks.sure || launch.layout.nodes.is_some_and(|nodes| nodes.n == 1) || tasks.n == 1) else {
-        return decline(job, at, "the number of tasks on each node is not known, or may be uneven", "give --nodes and --ntasks-per-node");
+    let Some(tasks) = launch
+        .layout
+        .tasks_per_node
+        .filter(|tasks| tasks.sure || launch.layout.nodes.is_some_and(|nodes| nodes.n == 1) || tasks.n == 1)
+    else {
+        return decline(
+            job,
+            at,
+            "the number of tasks on each node is not known, or may be uneven",
+            "give --nodes and --ntasks-per-node",
+        );
     };
     match launch.layout.gpus_per_node {
-        Some(gpus) if gpus.n != tasks.n => {
-            decline(job, at, format!("each node has {} for {}, so a task is not the worker of one GPU", plural(tasks.n, "task"), plural(gpus.n, "GPU")), "make the two agree")
-        }
+        Some(gpus) if gpus.n != tasks.n => decline(
+            job,
+            at,
+            format!(
+                "each node has {} for {}, so a task is not the worker of one GPU",
+                plural(tasks.n, "task"),
+                plural(gpus.n, "GPU")
+            ),
+            "make the two agree",
+        ),
         // One task on a node may well start a launcher that cannot be seen.
-        _ if tasks.n == 1 && (!has_python || has_launcher) => decline(job, at, format!("`{name}` runs once on each node, and may start workers itself"), "put its launch into this script"),
+        _ if tasks.n == 1 && (!has_python || has_launcher) => decline(
+            job,
+            at,
+            format!("`{name}` runs once on each node, and may start workers itself"),
+            "put its launch into this script",
+        ),
         _ => Ok(()),
     }
 }
 
-fn read<'j, 'a>(job: &'j Job<'a>, launch: &'j Launch<'a>, from: Style, to: Style, reads: Option<Reads>) -> Outcome<Work<'j, 'a>> {
+fn read<'j, 'a>(
+    job: &'j Job<'a>,
+    launch: &'j Launch<'a>,
+    from: Style,
+    to: Style,
+    reads: Option<Reads>,
+) -> Outcome<Work<'j, 'a>> {
     let (at, step) = (job.launch_span(launch), job.step_of(launch));
-    let Some(workers) = launch.launcher.as_ref().map_or(launch.layout.tasks_per_node, |launcher| launcher.workers).filter(|workers| workers.n > 0) else {
+    let Some(workers) = launch
+        .launcher
+        .as_ref()
+        .map_or(launch.layout.tasks_per_node, |launcher| launcher.workers)
+        .filter(|workers| workers.n > 0)
+    else {
         return decline(job, at, "the number of workers on each node is not known", "write it as a number");
     };
     is_convertible(job, launch, to)?;
@@ -120,7 +173,12 @@ fn read<'j, 'a>(job: &'j Job<'a>, launch: &'j Launch<'a>, from: Style, to: Style
         _ => Form::Command,
     };
     let contract = adapter::contract(job, launch, from, reads);
-    let one_node = if step.is_some() { launch.layout.nodes } else { launch.nodes() }.is_some_and(|nodes| nodes.n == 1 && (nodes.sure || step.is_none()));
+    // With no --nodes in the header, a script that goes by Slurm's count may be submitted to several.
+    let follows_slurm = launch
+        .launcher
+        .as_ref()
+        .is_none_or(|launcher| launcher.nodes.is_some_and(|nodes| nodes.value.has(marks::NODE_COUNT)));
+    let one_node = launch.nodes().is_some_and(|nodes| nodes.n == 1 && (nodes.sure || !follows_slurm));
     let meeting = if contract.own_meeting { Meeting::Own } else { meeting(job, launch, worker) };
     Ok(Work { launch, step, from, to, workers: workers.n, one_node, meeting, contract, call, old, worker, form })
 }
@@ -131,32 +189,88 @@ fn is_convertible(job: &Job, launch: &Launch, to: Style) -> Outcome<()> {
     if launch.is_piece || step.is_some_and(|step| step.parent.is_some() || step.is_multi_program()) {
         return decline(job, at, "this launch is one of several that make up a group", "start the group with one srun");
     }
-    if let Some(span) = launch.wrappers.iter().find_map(|wrapper| wrapper.clears_environment()).or(step.and_then(|step| step.restricted)) {
-        return decline(job, span, "this keeps the script's variables from the workers, and their ranks travel in those", "remove it");
+    if let Some(span) = launch
+        .wrappers
+        .iter()
+        .find_map(|wrapper| wrapper.clears_environment())
+        .or(step.and_then(|step| step.restricted))
+    {
+        return decline(
+            job,
+            span,
+            "this keeps the script's variables from the workers, and their ranks travel in those",
+            "remove it",
+        );
     }
-    let names_framework = |arg: &&Arg| ["horovod", "mpi4py", "jax"].iter().any(|name| arg.text().split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word == *name));
-    let plugin = step.and_then(|step| step.options.get("mpi")).filter(|plugin| plugin.known() != Some("none") && launch.launcher.is_none());
-    if let Some(span) = plugin.map(|plugin| plugin.span()).or(launch.program.iter().find(names_framework).filter(|_| launch.launcher.is_none()).map(Arg::span)) {
-        return decline(job, span, format!("the program seems to find its peers through MPI or JAX, which {} does not serve in the same way", to.name()), "if it does not, remove this");
+    let names_framework = |arg: &&Arg| {
+        ["horovod", "mpi4py", "jax"]
+            .iter()
+            .any(|name| arg.text().split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word == *name))
+    };
+    let plugin = step
+        .and_then(|step| step.options.get("mpi"))
+        .filter(|plugin| plugin.known() != Some("none") && launch.launcher.is_none());
+    if let Some(span) = plugin.map(|plugin| plugin.span()).or(launch
+        .program
+        .iter()
+        .find(names_framework)
+        .filter(|_| launch.launcher.is_none())
+        .map(Arg::span))
+    {
+        return decline(
+            job,
+            span,
+            format!(
+                "the program seems to find its peers through MPI or JAX, which {} does not serve in the same way",
+                to.name()
+            ),
+            "if it does not, remove this",
+        );
     }
-    let is_macro = |arg: &&Arg| arg.value.parts.iter().any(|part| part.is_text() && ["$$", "${local_rank}", "$local_rank"].iter().any(|text| part.text.contains(text)));
+    let is_macro = |arg: &&Arg| {
+        arg.value.parts.iter().any(|part| {
+            part.is_text() && ["$$", "${local_rank}", "$local_rank"].iter().any(|text| part.text.contains(text))
+        })
+    };
     if let Some(arg) = launch.program.iter().find(is_macro) {
-        return decline(job, arg.span(), "torchrun and accelerate substitute `$$` and `${local_rank}` in arguments, and the others do not", by_hand);
+        return decline(
+            job,
+            arg.span(),
+            "torchrun and accelerate substitute `$$` and `${local_rank}` in arguments, and the others do not",
+            by_hand,
+        );
     }
     let Some(launcher) = &launch.launcher else { return Ok(()) };
     if launcher.nodes.is_some_and(|nodes| nodes.value.text.contains(':')) && launcher.node_count.is_none() {
         return decline(job, at, "an elastic number of nodes has no equivalent", "give --nnodes one number");
     }
-    if let Some(word) = launcher.options.mistakes.first().map(|mistake| mistake.arg).or(launcher.options.unread.first().copied()) {
-        return decline(job, word.span(), format!("`{}` is not an option that can be carried over", word.text()), "write it out, or remove it");
+    if let Some(word) =
+        launcher.options.mistakes.first().map(|mistake| mistake.arg).or(launcher.options.unread.first().copied())
+    {
+        return decline(
+            job,
+            word.span(),
+            format!("`{}` is not an option that can be carried over", word.text()),
+            "write it out, or remove it",
+        );
     }
     if !launcher.is_standard() {
-        return decline(job, at, format!("`{}` is not the standard launcher, and may do more", launcher.words[0].text()), by_hand);
+        return decline(
+            job,
+            at,
+            format!("`{}` is not the standard launcher, and may do more", launcher.words[0].text()),
+            by_hand,
+        );
     }
     let nodes = if step.is_some() || launcher.reaches_nodes { launch.nodes() } else { job.allocation.nodes };
     let agrees = nodes.zip(launcher.node_count).is_some_and(|(nodes, told)| nodes.n == told.n);
     if !agrees || launch.copies_per_node().is_none_or(|copies| copies.n != 1) || !job.runs_in_every_task(launch) {
-        return decline(job, at, "the launcher is not known to start once on each of the nodes that it is told of", "repair what `sbatchlint check` finds, and give --nodes and --ntasks-per-node=1");
+        return decline(
+            job,
+            at,
+            "the launcher is not known to start once on each of the nodes that it is told of",
+            "repair what `sbatchlint check` finds, and give --nodes and --ntasks-per-node=1",
+        );
     }
     Ok(())
 }
@@ -169,9 +283,18 @@ fn words<'j, 'a>(job: &'j Job<'a>, launch: &Launch<'a>) -> Outcome<(&'j Call<'a>
         (None, step) => {
             // The launcher goes inside whatever chooses the software, and outside everything else.
             let own = launch.wrappers.iter().filter(|wrapper| wrapper.step == launch.step);
-            let outer: Vec<_> = own.take_while(|wrapper| matches!(wrapper.kind, WrapperKind::Container | WrapperKind::Software | WrapperKind::Plain)).collect();
-            let inside = outer.into_iter().rfind(|wrapper| wrapper.kind != WrapperKind::Plain && !wrapper.words.is_empty());
-            (step.map_or(launch.call, |step| step.call), None, inside.map_or(step.and_then(|step| step.words.last()), |wrapper| wrapper.words.last()))
+            let outer: Vec<_> = own
+                .take_while(|wrapper| {
+                    matches!(wrapper.kind, WrapperKind::Container | WrapperKind::Software | WrapperKind::Plain)
+                })
+                .collect();
+            let inside =
+                outer.into_iter().rfind(|wrapper| wrapper.kind != WrapperKind::Plain && !wrapper.words.is_empty());
+            (
+                step.map_or(launch.call, |step| step.call),
+                None,
+                inside.map_or(step.and_then(|step| step.words.last()), |wrapper| wrapper.words.last()),
+            )
         }
     };
     if let Some(outermost) = adapters.first().filter(|wrapper| !wrapper.under_launcher) {
@@ -181,14 +304,26 @@ fn words<'j, 'a>(job: &'j Job<'a>, launch: &Launch<'a>) -> Outcome<(&'j Call<'a>
         last = innermost.words.last();
     }
     let call = job.call(call);
-    let is = |word: Option<&Arg<'a>>, arg: &Arg<'a>| word.is_some_and(|word| std::ptr::eq(word.text(), arg.text()) || word.value.span() == arg.value.span() && word.text() == arg.text());
+    let is = |word: Option<&Arg<'a>>, arg: &Arg<'a>| {
+        word.is_some_and(|word| {
+            std::ptr::eq(word.text(), arg.text()) || word.value.span() == arg.value.span() && word.text() == arg.text()
+        })
+    };
     // A word that a branch chose stands for several, so the worker is found from the end.
     let after_last = call.args.iter().rposition(|arg| is(last, arg)).map(|at| at + 1);
-    let end = after_last.or(job.step_of(launch).filter(|_| first.is_none()).and_then(|step| call.args.len().checked_sub(step.command.len())));
+    let end = after_last.or(job
+        .step_of(launch)
+        .filter(|_| first.is_none())
+        .and_then(|step| call.args.len().checked_sub(step.command.len())));
     let start = if first.is_some() { call.args.iter().position(|arg| is(first, arg)) } else { end };
     match start.zip(end).filter(|&(start, end)| start <= end && end < call.args.len()) {
         Some((start, end)) => Ok((call, &call.args[start..end], &call.args[end..])),
-        None => decline(job, call.span(), "the launch has no program, or depends on a branch that cannot be decided", "write the command out"),
+        None => decline(
+            job,
+            call.span(),
+            "the launch has no program, or depends on a branch that cannot be decided",
+            "write the command out",
+        ),
     }
 }
 
@@ -196,15 +331,24 @@ fn meeting<'a>(job: &Job<'a>, launch: &Launch<'a>, worker: &[Arg<'a>]) -> Meetin
     if let Some(launcher) = &launch.launcher {
         let alone = launcher.backend == Backend::Standalone;
         let (host, port) = (launcher.host.filter(|_| !alone), launcher.port.filter(|port| port.value.text != "0"));
-        return Meeting::At { host: host.map(|host| host.value), port: port.map(|port| port.value), drawn: launcher.backend == Backend::Dynamic };
+        return Meeting::At {
+            host: host.map(|host| host.value),
+            port: port.map(|port| port.value),
+            drawn: launcher.backend == Backend::Dynamic,
+        };
     }
     let from_batch_shell = |name: &str| {
         let (value, span) = launch.environment.exported(name)?;
-        let is_steady = !value.has(marks::BY_NODE | marks::BY_PROCESS | Marks::PICKED) && launch.environment.get(name).is_some_and(|variable| !variable.doubtful);
-        (is_steady && !job.trace.assignments.iter().any(|set| set.span == span && set.context.realm > 0)).then_some(value)
+        let is_steady = !value.has(marks::BY_NODE | marks::BY_PROCESS | Marks::PICKED)
+            && launch.environment.get(name).is_some_and(|variable| !variable.doubtful);
+        (is_steady && !job.trace.assignments.iter().any(|set| set.span == span && set.context.realm > 0))
+            .then_some(value)
     };
     // A program that is handed an address may open it itself, whatever the variables say.
-    let has_address = worker.iter().any(|arg| arg.text().contains("tcp://") || ["_port", "-port"].iter().any(|end| arg.text().split('=').next().is_some_and(|name| name.ends_with(end))));
+    let has_address = worker.iter().any(|arg| {
+        arg.text().contains("tcp://")
+            || ["_port", "-port"].iter().any(|end| arg.text().split('=').next().is_some_and(|name| name.ends_with(end)))
+    });
     match (from_batch_shell("MASTER_ADDR"), from_batch_shell("MASTER_PORT")) {
         (host @ Some(_), port @ Some(_)) if !has_address => Meeting::At { host, port, drawn: false },
         _ => Meeting::Own,
@@ -213,15 +357,32 @@ fn meeting<'a>(job: &Job<'a>, launch: &Launch<'a>, worker: &[Arg<'a>]) -> Meetin
 
 impl<'a> Work<'_, 'a> {
     pub fn spell(&self, job: &Job, value: Value) -> Outcome<Word> {
-        Word::spelling(job, value).map_or_else(|| decline(job, value.span().or(self.call.span()), format!("`{}` cannot be written again elsewhere", value.text), "put it in a variable"), Ok)
+        Word::spelling(job, value).map_or_else(
+            || {
+                decline(
+                    job,
+                    value.span().or(self.call.span()),
+                    format!("`{}` cannot be written again elsewhere", value.text),
+                    "put it in a variable",
+                )
+            },
+            Ok,
+        )
     }
 
     /// The address, if rank 0 is sure to run there.
     pub fn rank_zero_host(&self) -> Option<Value<'a>> {
         match self.meeting {
-            Meeting::At { host, drawn, .. } => host.filter(|host| !drawn || Thing::leading(*host) == Some(Thing::Node(0))),
+            Meeting::At { host, drawn, .. } => {
+                host.filter(|host| !drawn || Thing::leading(*host) == Some(Thing::Node(0)))
+            }
             Meeting::Own => None,
         }
+    }
+
+    /// The script's variables as they are before any launcher adds its own.
+    pub fn environment(&self) -> &Environment<'a> {
+        self.launch.launcher.as_ref().map_or(&self.launch.environment, |launcher| &launcher.environment)
     }
 
     /// How many tasks each node has afterwards.

@@ -161,7 +161,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
 
     fn shift(&mut self, count: usize, span: Span) {
         let arguments = self.arguments(span);
-        let known = arguments.iter().take(count).take_while(|argument| !argument.has(Marks::LOOSE)).count();
+        let known = arguments.iter().take(count).take_while(|argument| !argument.is_loose()).count();
         self.variables.put("@", Some(super::Variable { items: &arguments[known..], ..self.blank() }));
         // Recorded so that a loop which shifts is seen to make progress.
         self.assign("_", Value::EMPTY, Span::NOWHERE);
@@ -189,7 +189,8 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             _ => self.unknown("$PWD", span, Marks::NONE),
         };
         self.export("PWD", folder, Span::NOWHERE);
-        self.status = None;
+        // `cd dir && …` is a guard, and not a choice between two ways for the job to go.
+        self.status = Some(true).filter(|_| self.context.in_substitution || !self.context.tested_by_keyword);
     }
 
     fn eval(&mut self, args: &[Arg<'a>], span: Span) -> Flow {

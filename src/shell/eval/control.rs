@@ -127,9 +127,10 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
     }
 
     fn test(&mut self, test: Block<'a>) -> Status {
-        let tested = std::mem::replace(&mut self.context.tested, true);
+        let outer = self.context;
+        (self.context.tested, self.context.tested_by_keyword) = (true, true);
         self.block(test);
-        self.context.tested = tested;
+        (self.context.tested, self.context.tested_by_keyword) = (outer.tested, outer.tested_by_keyword);
         self.status
     }
 
@@ -275,7 +276,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         let shown = self.arena.alloc_str(&format!("${}", name.as_str()));
         for (turn, &item) in items.iter().enumerate() {
             let last = turn == MAX_TURNS || !self.spend(1);
-            let flow = if last || item.has(Marks::LOOSE) {
+            let flow = if last || item.is_loose() {
                 self.assign(name.as_str(), self.unknown(shown, name.span(), item.marks()), name.span());
                 self.unknown_turns(statement, body)
             } else {

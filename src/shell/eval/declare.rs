@@ -168,6 +168,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             return None;
         };
         if declaration.functions {
+            self.print_unknown(arg.word, Marks::NONE);
             self.functions.get_mut(name)?.exported = true;
             return None;
         }

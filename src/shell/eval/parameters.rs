@@ -115,7 +115,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         {
             items = arena.alloc([item.map(arena, |part| Part { marks: part.marks.without(Marks::LOOSE), ..*part })]);
         }
-        if variable.doubtful || items.first().is_some_and(|item| item.has(Marks::LOOSE)) {
+        if variable.doubtful || items.first().is_some_and(|item| item.is_loose()) {
             is_set = None;
         }
         let found = if variable.items.is_empty() && !is_list { Found::Unset } else { Found::Set(variable.span) };
@@ -123,7 +123,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
     }
 
     fn item(&mut self, array: &Variable<'a>, index: Value<'a>, text: Text<'a>) -> (&'a [Value<'a>], Option<bool>) {
-        let sure = array.items.iter().take_while(|item| !item.has(Marks::LOOSE)).count();
+        let sure = array.items.iter().take_while(|item| !item.is_loose()).count();
         self.spend(array.items.len() / 16);
         let bounds = index.bounds().filter(|_| array.keys.is_none() && !array.associative);
         let open = sure < array.items.len();
@@ -156,7 +156,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
 
     fn count(&self, items: &[Value<'a>], text: Text<'a>) -> Value<'a> {
         let marks = items.iter().fold(Marks::NONE, |marks, item| marks | item.marks());
-        if marks.any(Marks::LOOSE) {
+        if items.iter().any(|item| item.is_loose()) {
             return self.unknown(text.shown(self.arena), text.span(), Marks::NONE);
         }
         self.text(&items.len().to_string(), text.span(), marks.only(Marks::ASSUMED | Marks::PICKED))
@@ -194,8 +194,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             Operator::Length if lookup.is_list => return self.emit(self.count(items, text), quoted, (text, None), out),
             Operator::Slice { offset, length } if lookup.is_list => {
                 let range = self.range(items.len(), &offset, length, usize::from(parameter.index.is_none()));
-                items = match range.filter(|(range, _)| !items[..range.start].iter().any(|item| item.has(Marks::LOOSE)))
-                {
+                items = match range.filter(|(range, _)| !items[..range.start].iter().any(|item| item.is_loose())) {
                     Some((range, _)) => &items[range],
                     None => self.arena.alloc([self
                         .unknown(text.shown(self.arena), text.span(), Marks::NONE)
@@ -224,7 +223,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
 
     /// `${!name}`, or an array's keys.
     fn indirect(&mut self, name: &'a str, lookup: Lookup<'a>, text: Text<'a>) -> Lookup<'a> {
-        let known = !lookup.items.iter().any(|item| item.has(Marks::LOOSE));
+        let known = !lookup.items.iter().any(|item| item.is_loose());
         if lookup.is_list && known {
             let keys = self.variable(name).and_then(|variable| variable.keys);
             let key = |at: usize| keys.and_then(|keys| keys.get(at)).map_or(at.to_string(), |key| key.to_string());

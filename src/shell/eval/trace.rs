@@ -48,6 +48,8 @@ pub struct Context<'a> {
     pub piped_into: Option<Text<'a>>,
     /// The exit status is looked at, by `if`, `while`, `&&` or `||`.
     pub tested: bool,
+    /// It is `if` or `while` that looks at it.
+    pub tested_by_keyword: bool,
     pub after_unseen: bool,
 }
 
@@ -67,6 +69,7 @@ impl Default for Context<'_> {
             in_substitution: false,
             piped_into: None,
             tested: false,
+            tested_by_keyword: false,
             after_unseen: false,
         }
     }

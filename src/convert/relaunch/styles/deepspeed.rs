@@ -10,14 +10,22 @@ pub const HOSTFILE_WRITER: &str = "scontrol show hostnames \"$SLURM_JOB_NODELIST
 pub fn write(order: &Order) -> Written {
     let (work, mut written) = (order.work, Written::default());
     if !work.contract.declared {
-        written.name = vec![Word::text("env"), Word::text(format!("{SAVED_GPUS}=")).then(Word::task("$CUDA_VISIBLE_DEVICES"))];
+        written.name =
+            vec![Word::text("env"), Word::text(format!("{SAVED_GPUS}=")).then(Word::task("$CUDA_VISIBLE_DEVICES"))];
     }
     written.name.extend(order.name("deepspeed", "deepspeed.launcher.runner"));
     if work.one_node {
         written.options.push(option("num_gpus", Word::text(work.workers)));
     } else {
-        written.preparation.push(format!("export {HOSTFILE}=$PWD/hostfile.$SLURM_JOB_ID\n{HOSTFILE_WRITER}{}/' >\"${HOSTFILE}\"", work.workers));
-        written.options.extend([line("--no_ssh"), option("hostfile", Word::exported(HOSTFILE)), option("node_rank", Word::task("$SLURM_NODEID"))]);
+        written.preparation.push(format!(
+            "export {HOSTFILE}=$PWD/hostfile.$SLURM_JOB_ID\n{HOSTFILE_WRITER}{}/' >\"${HOSTFILE}\"",
+            work.workers
+        ));
+        written.options.extend([
+            line("--no_ssh"),
+            option("hostfile", Word::exported(HOSTFILE)),
+            option("node_rank", Word::task("$SLURM_NODEID")),
+        ]);
         written.options.extend(order.host.clone().map(|host| option("master_addr", host)));
     }
     written.options.extend(order.port.clone().map(|port| option("master_port", port)));

@@ -42,10 +42,18 @@ impl Style {
     /// Its names for a worker's rank, its rank on the node, the number of workers, that on the node, and the node's rank.
     pub fn rank_variables(self) -> [&'static str; 5] {
         match self {
-            Style::Torchrun | Style::Accelerate => ["RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "GROUP_RANK"],
+            Style::Torchrun | Style::Accelerate => {
+                ["RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "GROUP_RANK"]
+            }
             Style::Deepspeed => ["RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_SIZE", "CROSS_RANK"],
             Style::Srun => ["SLURM_PROCID", "SLURM_LOCALID", "SLURM_NTASKS", "SLURM_NTASKS_PER_NODE", "SLURM_NODEID"],
-            Style::Mpirun => ["OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", ""],
+            Style::Mpirun => [
+                "OMPI_COMM_WORLD_RANK",
+                "OMPI_COMM_WORLD_LOCAL_RANK",
+                "OMPI_COMM_WORLD_SIZE",
+                "OMPI_COMM_WORLD_LOCAL_SIZE",
+                "",
+            ],
         }
     }
 }
@@ -76,7 +84,9 @@ struct Written {
 
 impl Order<'_> {
     fn name(&self, program: &str, module: &str) -> Line {
-        self.interpreter.clone().map_or_else(|| line(program), |python| [vec![python], line(&format!("-m {module}"))].concat())
+        self.interpreter
+            .clone()
+            .map_or_else(|| line(program), |python| [vec![python], line(&format!("-m {module}"))].concat())
     }
 
     fn nodes(&self) -> Word {
@@ -84,7 +94,10 @@ impl Order<'_> {
     }
 
     fn form_option(&self, module: &str) -> Option<Line> {
-        [(Form::Command, "--no_python"), (Form::Module, module)].into_iter().find(|form| form.0 == self.form).map(|form| line(form.1))
+        [(Form::Command, "--no_python"), (Form::Module, module)]
+            .into_iter()
+            .find(|form| form.0 == self.form)
+            .map(|form| line(form.1))
     }
 }
 
@@ -101,14 +114,31 @@ pub fn total(one_node: bool, count: u64) -> Word {
 pub fn write(draft: &mut Draft, work: &Work, change: &Change) -> Outcome<()> {
     let job = draft.job;
     let mut preparation = Vec::new();
-    let leading = if work.form == Form::Command { work.worker.iter().position(|arg| !arg.text().starts_with('-') && !arg.program().is_some_and(programs::is_python)).map_or(1, |at| at + 1) } else { 3 + usize::from(work.form == Form::Module) };
+    let leading = if work.form == Form::Command {
+        work.worker
+            .iter()
+            .position(|arg| !arg.text().starts_with('-') && !arg.program().is_some_and(programs::is_python))
+            .map_or(1, |at| at + 1)
+    } else {
+        3 + usize::from(work.form == Form::Module)
+    };
     let definition = adapter::definition(work, change.binds_gpus(work), change.multiplies_cpus(work), leading);
     let (python, mut worker) = (interpreter(job, work)?, Vec::new());
     let (mut form, mut old_length) = (work.form, work.old.len());
     if definition.is_some() || !work.to.starts_workers() {
-        worker.extend(definition.is_some().then(|| [line("bash -c"), vec![Word::exported(adapter::VARIABLE)], line("bash")].concat()));
+        worker.extend(
+            definition
+                .is_some()
+                .then(|| [line("bash -c"), vec![Word::exported(adapter::VARIABLE)], line("bash")].concat()),
+        );
         if form != Form::Command {
-            worker.push([vec![python.clone().unwrap_or(Word::text("python3"))], line(if form == Form::Module { "-u -m" } else { "-u" })].concat());
+            worker.push(
+                [
+                    vec![python.clone().unwrap_or(Word::text("python3"))],
+                    line(if form == Form::Module { "-u -m" } else { "-u" }),
+                ]
+                .concat(),
+            );
         }
         form = Form::Command;
     } else if let Some((length, plain)) = plain_python(work.worker).filter(|_| form == Form::Command) {
@@ -120,35 +150,54 @@ pub fn write(draft: &mut Draft, work: &Work, change: &Change) -> Outcome<()> {
 
     let (host, port, drawn) = address(job, work, &mut preparation)?;
     let adds_rank_argument = work.contract.rank_argument.is_some() && definition.is_none();
-    let order = Order { work, host, port, drawn, form, adds_rank_argument, interpreter: python.filter(|python| !is_bare(python)) };
+    let order = Order {
+        work,
+        host,
+        port,
+        drawn,
+        form,
+        adds_rank_argument,
+        interpreter: python.filter(|python| !is_bare(python)),
+    };
     let mut launcher = match work.to {
         Style::Torchrun => torchrun::write(&order),
         Style::Accelerate => accelerate::write(job, &order)?,
         Style::Deepspeed => deepspeed::write(&order),
-        Style::Srun | Style::Mpirun => Written { preparation: Vec::from_iter(exported_address(&order)), ..Written::default() },
+        Style::Srun | Style::Mpirun => {
+            Written { preparation: Vec::from_iter(exported_address(&order)), ..Written::default() }
+        }
     };
-    launcher.options.splice(0..0, carried_options(draft, work)?);
+    launcher.options.extend(carried_options(draft, work)?);
     preparation.append(&mut launcher.preparation);
     if let Some(setting) = threads(job, work) {
         // Later programs keep their own thread count.
         let outer = job.call(work.launch.call);
-        let mut later = job.launches.iter().filter(|other| other.call > outer.index && job.call(other.call).span() != outer.span() && !programs::is_housekeeping(other.program_name()));
+        let mut later = job.launches.iter().filter(|other| {
+            other.call > outer.index
+                && job.call(other.call).span() != outer.span()
+                && !programs::is_housekeeping(other.program_name())
+        });
         match later.any(|other| other.context.can_meet(&outer.context)) && outer.context.process == 0 {
             true => draft.edit(Edit::insert_before(outer.span(), setting + " ")),
-            false => preparation.push(format!("# The number of threads that each worker had before.\nexport {setting}")),
+            false => {
+                preparation.push(format!("# The number of threads that each worker had before.\nexport {setting}"))
+            }
         }
     }
     preparation.extend(definition.clone());
 
     let mut lines = with_node_rank(launcher, work.call.context.realm > 0 && matches!(site.place, Place::Script(_)));
-    if work.to == Style::Torchrun && let Some(first) = worker.first_mut() {
+    if work.to == Style::Torchrun
+        && let Some(first) = worker.first_mut()
+    {
         first.insert(0, Word::text("--"));
-    } else if work.to == Style::Torchrun && work.worker.iter().any(|arg| arg.text().starts_with("--") || arg.is_loose()) {
+    } else if work.to == Style::Torchrun && work.worker.iter().any(|arg| arg.text().starts_with("--") || arg.is_loose())
+    {
         lines.push(line("--"));
     }
     lines.extend(worker);
     let earliest = starter(draft, work, change, site, &mut lines, &mut preparation)?;
-    splice::splice(draft, work.call, old, Some((site, &lines)), &work.launch.environment)?;
+    splice::splice(draft, work.call, old, Some((site, &lines)), work.environment())?;
     draft.prepare(earliest.span.min(site.span), &preparation);
     describe(draft, work, definition.is_some());
     Ok(())
@@ -161,13 +210,20 @@ fn is_bare(python: &Word) -> bool {
 /// The interpreter that the script names, itself or by the folder of its launcher.
 fn interpreter(job: &Job, work: &Work) -> Outcome<Option<Word>> {
     let named = |arg: &Arg| arg.program().is_none_or(programs::is_python);
-    let spell = |value: Value| value.certain().filter(|text| !text.contains('/')).map_or_else(|| work.spell(job, value), |name| Ok(Word::text(name)));
+    let spell = |value: Value| {
+        value
+            .certain()
+            .filter(|text| !text.contains('/'))
+            .map_or_else(|| work.spell(job, value), |name| Ok(Word::text(name)))
+    };
     match &work.launch.launcher {
-        _ if work.form == Form::Command => work.worker[0].program().is_some_and(programs::is_python).then(|| spell(work.worker[0].value)).transpose(),
-        Some(launcher) if named(&launcher.words[0]) => spell(launcher.words[0].value).map(Some),
-        Some(launcher) if let Some(slash) = launcher.words[0].text().rfind('/') => {
-            Ok(Some(work.spell(job, launcher.words[0].value.slice(job.arena, 0..slash + 1))?.then(Word::text("python3"))))
+        _ if work.form == Form::Command => {
+            work.worker[0].program().is_some_and(programs::is_python).then(|| spell(work.worker[0].value)).transpose()
         }
+        Some(launcher) if named(&launcher.words[0]) => spell(launcher.words[0].value).map(Some),
+        Some(launcher) if let Some(slash) = launcher.words[0].text().rfind('/') => Ok(Some(
+            work.spell(job, launcher.words[0].value.slice(job.arena, 0..slash + 1))?.then(Word::text("python3")),
+        )),
         _ => Ok(None),
     }
 }
@@ -176,29 +232,59 @@ fn interpreter(job: &Job, work: &Work) -> Outcome<Option<Word>> {
 fn plain_python(worker: &[Arg]) -> Option<(usize, Form)> {
     let length = 1 + usize::from(worker.get(1)?.text() == "-u");
     let next = worker.get(length).filter(|_| worker[0].program().is_some_and(programs::is_python))?.text();
-    if next == "-m" { worker.get(length + 1).map(|_| (length + 1, Form::Module)) } else { (!next.starts_with('-')).then_some((length, Form::Script)) }
+    if next == "-m" {
+        worker.get(length + 1).map(|_| (length + 1, Form::Module))
+    } else {
+        (!next.starts_with('-')).then_some((length, Form::Script))
+    }
 }
 
 /// The host, the port, and whether ranks are drawn there.
 fn address(job: &Job, work: &Work, preparation: &mut Vec<String>) -> Outcome<(Option<Word>, Option<Word>, bool)> {
     let mut defined = Vec::new();
     let mut define = |wanted: &str, value: String| {
-        let is_taken = |name: &String| job.trace.assignments.iter().any(|set| set.name == name && job.text(set.span) != format!("{name}={value}"));
-        let name = [wanted.into()].into_iter().chain((2..).map(|n| format!("{wanted}{n}"))).find(|name| !is_taken(name)).unwrap_or_default();
+        let is_taken = |name: &String| {
+            job.trace.assignments.iter().any(|set| set.name == name && job.text(set.span) != format!("{name}={value}"))
+        };
+        let name = [wanted.into()]
+            .into_iter()
+            .chain((2..).map(|n| format!("{wanted}{n}")))
+            .find(|name| !is_taken(name))
+            .unwrap_or_default();
         defined.push(format!("{name}={value}"));
         Word::batch(format!("${name}"))
     };
     let is_textbook = work.contract.declared && work.to == Style::Torchrun && work.launch.launcher.is_none();
     let (host, port, drawn) = match work.meeting {
-        Meeting::Own if !work.to.starts_workers() && (work.contract.own_meeting || work.launch.launcher.is_none()) && !work.contract.declared => (None, None, false),
+        Meeting::Own
+            if !work.to.starts_workers()
+                && (work.contract.own_meeting || work.launch.launcher.is_none())
+                && !work.contract.declared =>
+        {
+            (None, None, false)
+        }
         Meeting::Own if work.one_node && work.contract.declared && work.to.starts_workers() => (None, None, false),
         Meeting::Own => {
-            let port = if adapter::frees_port(work) { "$((${MASTER_PORT:-30001 + SLURM_JOB_ID % 1000 * 2} - 1))".into() } else { format!("${{MASTER_PORT:-{PORT_OF_JOB}}}") };
-            (Some(define("head_node", format!("${{MASTER_ADDR:-{FIRST_NODE}}}"))), Some(define("launcher_port", port)), is_textbook)
+            let port = if adapter::frees_port(work) {
+                "$((${MASTER_PORT:-30001 + SLURM_JOB_ID % 1000 * 2} - 1))".into()
+            } else {
+                format!("${{MASTER_PORT:-{PORT_OF_JOB}}}")
+            };
+            (
+                Some(define("head_node", format!("${{MASTER_ADDR:-{FIRST_NODE}}}"))),
+                Some(define("launcher_port", port)),
+                is_textbook,
+            )
         }
         Meeting::At { host, port, drawn } => {
             let drawn = (drawn || is_textbook) && work.to.holds_port();
-            let spell = |name: &str, value: Value| if work.launch.launcher.is_none() { Ok(Word::batch(format!("${name}"))) } else { work.spell(job, value) };
+            let spell = |name: &str, value: Value| {
+                if work.launch.launcher.is_none() {
+                    Ok(Word::batch(format!("${name}")))
+                } else {
+                    work.spell(job, value)
+                }
+            };
             let host = match if drawn { host } else { work.rank_zero_host() } {
                 Some(host) => Some(spell("MASTER_ADDR", host)?),
                 None if work.one_node => (!work.to.starts_workers()).then(|| Word::text("localhost")),
@@ -213,28 +299,36 @@ fn address(job: &Job, work: &Work, preparation: &mut Vec<String>) -> Outcome<(Op
             (host, port.map(|port| spell("MASTER_PORT", port)).transpose()?.or(default), drawn)
         }
     };
-    preparation.extend((!defined.is_empty()).then(|| defined.join("\n")));
+    let remark = if adapter::frees_port(work) { "  # the workers keep the port above for themselves" } else { "" };
+    preparation.extend((!defined.is_empty()).then(|| defined.join("\n") + remark));
     Ok((host, port, drawn))
 }
 
 /// Without a launcher, the workers find the address in their environment.
 fn exported_address(order: &Order) -> Option<String> {
-    let environment = order.work.launch.launcher.as_ref().map_or(&order.work.launch.environment, |launcher| &launcher.environment);
+    let environment = order.work.environment();
     let lines = [("MASTER_ADDR", &order.host), ("MASTER_PORT", &order.port)].into_iter().filter_map(|(name, word)| {
         let value = word.as_ref()?.assigned();
         let is_itself = value.trim_matches(['$', '{', '}']) == name;
-        if is_itself { environment.exported(name).is_none().then(|| format!("export {name}")) } else { Some(format!("export {name}={value}")) }
+        if is_itself {
+            environment.exported(name).is_none().then(|| name.into())
+        } else {
+            Some(format!("{name}={value}"))
+        }
     });
-    Some(lines.collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
+    let items: Vec<String> = lines.collect();
+    (!items.is_empty())
+        .then(|| format!("export {}", items.join(if items.concat().len() < 70 { " " } else { "\nexport " })))
 }
 
 /// torchrun and accelerate turn an unset thread count into 1, and the others leave it to the CPUs at hand.
 fn threads(job: &Job, work: &Work) -> Option<String> {
     let limits = |style: Style| style == Style::Accelerate || style == Style::Torchrun && work.workers > 1;
-    let environment = work.launch.launcher.as_ref().map_or(&work.launch.environment, |launcher| &launcher.environment);
+    let environment = work.environment();
     let is_set = environment.get("OMP_NUM_THREADS").is_some_and(|variable| variable.exported && !variable.doubtful);
     let each = work.launch.layout.cpus_per_node.filter(|cpus| cpus.sure).map(|cpus| (cpus.n / work.workers).max(1));
-    let count = match (limits(work.from), limits(work.to), each.or(job.request.cpus_per_gpu.count().map(|cpus| cpus.n))) {
+    let count = match (limits(work.from), limits(work.to), each.or(job.request.cpus_per_gpu.count().map(|cpus| cpus.n)))
+    {
         (true, false, _) => "1".into(),
         (false, true, Some(each @ 2..)) => each.to_string(),
         (false, true, None) if job.request.exclusive => format!("$((SLURM_CPUS_ON_NODE / {}))", work.workers),
@@ -247,21 +341,70 @@ fn threads(job: &Job, work: &Work) -> Option<String> {
 fn carried_options(draft: &mut Draft, work: &Work) -> Outcome<Vec<Line>> {
     let (job, mut lines) = (draft.job, Vec::new());
     let Some(launcher) = &work.launch.launcher else { return Ok(lines) };
-    let modelled = ["nproc_per_node", "num_processes", "num_gpus", "rdzv_backend", "rdzv_endpoint", "rdzv_id", "standalone", "module", "no_python"];
-    let implied = ["multi_gpu", "same_network", "use_env", "no_local_rank", "no_ssh", "no_ssh_check", "force_multi", "hostfile"];
-    let is_last = |setting: &&Setting| launcher.options.get(setting.name()).is_some_and(|last| last.words == setting.words);
+    let modelled = [
+        "nproc_per_node",
+        "num_processes",
+        "num_gpus",
+        "rdzv_backend",
+        "rdzv_endpoint",
+        "rdzv_id",
+        "standalone",
+        "module",
+        "no_python",
+    ];
+    let implied =
+        ["multi_gpu", "same_network", "use_env", "no_local_rank", "no_ssh", "no_ssh_check", "force_multi", "hostfile"];
+    let is_last =
+        |setting: &&Setting| launcher.options.get(setting.name()).is_some_and(|last| last.words == setting.words);
     for setting in launcher.options.settings.iter().filter(is_last) {
         let name = setting.name();
-        let is_default = matches!((name, setting.known()), ("max_restarts", Some("0")) | ("mixed_precision" | "dynamo_backend", Some("no")) | ("start_method", Some("spawn")) | ("gpu_ids", Some("all")));
-        if is_default || modelled.contains(&name) || implied.contains(&name) || launcher.kind.option_names().contains(&name) {
+        let is_default = matches!(
+            (name, setting.known()),
+            ("max_restarts", Some("0"))
+                | ("mixed_precision" | "dynamo_backend", Some("no"))
+                | ("start_method", Some("spawn"))
+                | ("gpu_ids", Some("all"))
+        );
+        if is_default
+            || modelled.contains(&name)
+            || implied.contains(&name)
+            || launcher.kind.option_names().contains(&name)
+        {
             continue;
         }
-        let is_shared = work.to.holds_port() && matches!(name, "max_restarts" | "monitor_interval" | "rdzv_conf" | "tee" | "role" | "log_dir");
-        let is_cosmetic = matches!(name, "tee" | "role" | "log_dir" | "redirects" | "local_ranks_filter" | "monitor_interval" | "rdzv_conf" | "quiet" | "log_level");
+        let is_shared = work.to.holds_port()
+            && matches!(name, "max_restarts" | "monitor_interval" | "rdzv_conf" | "tee" | "role" | "log_dir");
+        let is_cosmetic = matches!(
+            name,
+            "tee"
+                | "role"
+                | "log_dir"
+                | "redirects"
+                | "local_ranks_filter"
+                | "monitor_interval"
+                | "rdzv_conf"
+                | "quiet"
+                | "log_level"
+        );
         match Word::spelling(job, setting.value()).filter(|_| is_shared) {
             Some(value) => lines.push(option(name, value)),
-            None if is_cosmetic => draft.tell(format!("line {}: dropped --{name}, which only concerns {} itself", job.line(setting.span()), launcher.kind.name())),
-            None => return decline(job, setting.span(), format!("{} has no equivalent of --{name}", work.to.name()), "remove it if the job can do without, and convert again"),
+            None if name == "numa_binding" => draft.tell(format!(
+                "line {}: dropped --{name}, so the workers are no longer pinned to the CPUs beside their GPUs",
+                job.line(setting.span())
+            )),
+            None if is_cosmetic => draft.tell(format!(
+                "line {}: dropped --{name}, which only concerns {} itself",
+                job.line(setting.span()),
+                launcher.kind.name()
+            )),
+            None => {
+                return decline(
+                    job,
+                    setting.span(),
+                    format!("{} has no equivalent of --{name}", work.to.name()),
+                    "remove it if the job can do without, and convert again",
+                );
+            }
         }
     }
     Ok(lines)
@@ -278,14 +421,23 @@ fn with_node_rank(launcher: Written, in_task_shell: bool) -> Vec<Line> {
     // An interpreter that the batch shell must spell travels as `$0`.
     let interpreter = name.iter().find(|word| !word.is_text() && !word.needs_task());
     let spell = |word: &Word| if Some(word) == interpreter { "\"$0\"".into() } else { word.plain() };
-    let script = format!("exec {} \"$@\"", name.iter().chain(inside.iter().flatten()).map(spell).collect::<Vec<_>>().join(" "));
-    let shell = [line("bash -c"), vec![Word::text(script), interpreter.cloned().unwrap_or(Word::text("bash"))]].concat();
+    let script =
+        format!("exec {} \"$@\"", name.iter().chain(inside.iter().flatten()).map(spell).collect::<Vec<_>>().join(" "));
+    let shell =
+        [line("bash -c"), vec![Word::text(script), interpreter.cloned().unwrap_or(Word::text("bash"))]].concat();
     [shell].into_iter().chain(outside).collect()
 }
 
 /// Edits, replaces or adds the srun or mpirun in front. Returns the earliest place that it wrote at.
-fn starter(draft: &mut Draft, work: &Work, change: &Change, site: Site, lines: &mut Vec<Line>, preparation: &mut Vec<String>) -> Outcome<Site> {
-    let (job, environment) = (draft.job, &work.launch.environment);
+fn starter(
+    draft: &mut Draft,
+    work: &Work,
+    change: &Change,
+    site: Site,
+    lines: &mut Vec<Line>,
+    preparation: &mut Vec<String>,
+) -> Outcome<Site> {
+    let (job, environment) = (draft.job, work.environment());
     let wanted = if work.to == Style::Mpirun { Starter::Mpirun } else { Starter::Srun };
     if let Some(step) = work.step.filter(|step| step.starter == wanted) {
         return srun::edit(draft, work, step, change).map(|()| site);
@@ -298,8 +450,15 @@ fn starter(draft: &mut Draft, work: &Work, change: &Change, site: Site, lines: &
         Some(step) => srun::read(draft, step)?,
         None => {}
     }
-    let new = if wanted == Starter::Mpirun { mpirun::write(work, change) } else { [line("srun"), srun::options(job, work, change)].concat() };
-    let (call, old) = match (work.step, work.launch.wrappers.first().filter(|wrapper| !wrapper.under_launcher && !adapter::is_adapter(wrapper))) {
+    let new = if wanted == Starter::Mpirun {
+        mpirun::write(work, change)
+    } else {
+        [line("srun"), srun::options(job, work, change)].concat()
+    };
+    let (call, old) = match (
+        work.step,
+        work.launch.wrappers.first().filter(|wrapper| !wrapper.under_launcher && !adapter::is_adapter(wrapper)),
+    ) {
         (Some(step), _) => (job.call(step.call), step.words),
         (None, Some(wrapper)) if wrapper.kind != WrapperKind::Script => (job.call(wrapper.call), &wrapper.words[..0]),
         (None, _) => {
@@ -314,16 +473,35 @@ fn starter(draft: &mut Draft, work: &Work, change: &Change, site: Site, lines: &
 fn describe(draft: &mut Draft, work: &Work, adapted: bool) {
     let (job, name) = (draft.job, work.to.name());
     let line = job.line(job.call(work.launch.call).span());
-    draft.tell(format!("line {line}: {name} now starts the {} of each node, in place of {}", plural(work.workers, "worker"), work.launch.launcher.as_ref().filter(|old| old.is_legacy()).map_or(work.from.name(), |_| "torch.distributed.launch")));
+    draft.tell(format!(
+        "line {line}: {name} now starts the {} of each node, in place of {}",
+        plural(work.workers, "worker"),
+        work.launch
+            .launcher
+            .as_ref()
+            .filter(|old| old.is_legacy())
+            .map_or(work.from.name(), |_| "torch.distributed.launch")
+    ));
     if adapted {
-        draft.tell(format!("{} keeps true what the program saw before; `--program-reads` leaves out what it does not need", adapter::VARIABLE));
+        draft.tell(format!(
+            "{} keeps true what the program saw before; `--program-reads` leaves out what it does not need",
+            adapter::VARIABLE
+        ));
     }
-    let outside = work.launch.wrappers.iter().skip_while(|wrapper| !matches!(wrapper.kind, WrapperKind::Shell | WrapperKind::Script)).any(|wrapper| wrapper.kind == WrapperKind::Container);
+    let outside = work
+        .launch
+        .wrappers
+        .iter()
+        .skip_while(|wrapper| !matches!(wrapper.kind, WrapperKind::Shell | WrapperKind::Script))
+        .any(|wrapper| wrapper.kind == WrapperKind::Container);
     let is_opaque = work.launch.launcher.is_none() && (job.untraced(work.launch).is_some() || outside);
     match work.to {
         Style::Srun => {}
         Style::Mpirun => draft.tell("needs Open MPI's mpirun, built with Slurm support, on PATH"),
-        _ if is_opaque => draft.tell(format!("{} is the worker, so {name} must be on PATH outside any container or environment that it enters", quote::word(work.worker[0].text()))),
+        _ if is_opaque => draft.tell(format!(
+            "{} is the worker, so {name} must be on PATH outside any container or environment that it enters",
+            quote::word(work.worker[0].text())
+        )),
         _ if work.launch.containers().next().is_some() => draft.tell(format!("needs {name} inside the container")),
         _ => draft.tell(format!("needs {name} on PATH")),
     }

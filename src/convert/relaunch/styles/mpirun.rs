@@ -11,23 +11,46 @@ use crate::job::Step;
 /// Left to itself, Open MPI would pin each rank to one core.
 pub fn write(work: &Work, change: &Change) -> Line {
     let crowded = if change.header_tasks < work.workers { " --oversubscribe" } else { "" };
-    [line("mpirun -np"), vec![total(work.one_node, work.workers)], line(&format!("--map-by ppr:{}:node --bind-to none{crowded}", work.workers))].concat()
+    [
+        line("mpirun -np"),
+        vec![total(work.one_node, work.workers)],
+        line(&format!("--map-by ppr:{}:node --bind-to none{crowded}", work.workers)),
+    ]
+    .concat()
 }
 
 /// Checks that an mpirun can go, and returns the exports that stand in for its `-x NAME=value`.
 pub fn read(draft: &mut Draft, work: &Work, step: &Step) -> Outcome<Option<String>> {
     let (job, mut exports) = (draft.job, Vec::new());
-    if let Some(word) = step.options.mistakes.first().map(|mistake| mistake.arg).or(step.options.unread.first().copied()) {
-        return decline(job, word.span(), format!("`{}` is not an option that can be carried over", word.text()), "remove it");
+    if let Some(word) =
+        step.options.mistakes.first().map(|mistake| mistake.arg).or(step.options.unread.first().copied())
+    {
+        return decline(
+            job,
+            word.span(),
+            format!("`{}` is not an option that can be carried over", word.text()),
+            "remove it",
+        );
     }
     for setting in &step.options.settings {
         match (setting.name(), setting.value().split_once(job.arena, '=')) {
-            ("x", Some((name, value))) => exports.push(format!("export {}={}", name.text, work.spell(job, value)?.assigned())),
+            ("x", Some((name, value))) => {
+                exports.push(format!("export {}={}", name.text, work.spell(job, value)?.assigned()))
+            }
             ("x" | "np" | "npernode" | "pernode" | "oversubscribe" | "allow-run-as-root", _) => {}
             ("map-by", _) if !setting.value().text.contains("PE=") => {}
             ("bind-to", _) if setting.known() == Some("none") => {}
-            (name @ ("bind-to" | "mca" | "tag-output"), _) => draft.tell(format!("line {}: dropped mpirun's --{name}", job.line(setting.span()))),
-            (name, _) => return decline(job, setting.span(), format!("srun has no equivalent of mpirun's --{name}"), "remove it if the job can do without, and convert again"),
+            (name @ ("bind-to" | "mca" | "tag-output"), _) => {
+                draft.tell(format!("line {}: dropped mpirun's --{name}", job.line(setting.span())))
+            }
+            (name, _) => {
+                return decline(
+                    job,
+                    setting.span(),
+                    format!("srun has no equivalent of mpirun's --{name}"),
+                    "remove it if the job can do without, and convert again",
+                );
+            }
         }
     }
     draft.tell("the workers are no longer MPI ranks, so a program that itself calls MPI will not work");

@@ -10,7 +10,8 @@ use crate::convert::relaunch::{Outcome, Style, decline};
 use crate::job::{Job, Step};
 use crate::shell::options::Setting;
 
-const COUNTS: [&str; 6] = ["ntasks", "ntasks-per-node", "ntasks-per-gpu", "cpus-per-task", "gpus-per-task", "overcommit"];
+const COUNTS: [&str; 6] =
+    ["ntasks", "ntasks-per-node", "ntasks-per-gpu", "cpus-per-task", "gpus-per-task", "overcommit"];
 
 /// The options that give the step its new shape.
 pub fn options(job: &Job, work: &Work, change: &Change) -> Line {
@@ -21,15 +22,28 @@ pub fn options(job: &Job, work: &Work, change: &Change) -> Line {
         lines.extend(change.header_cpus.map(|_| option("cpus-per-task", Word::batch("$SLURM_CPUS_PER_TASK"))));
     } else {
         lines.extend([option("ntasks", total(work.one_node, tasks)), option("ntasks-per-node", Word::text(tasks))]);
-        match work.launch.layout.cpus_per_node.filter(|cpus| cpus.sure && !job.request.cpus_per_gpu.is_given()).map(|cpus| cpus.n / tasks) {
+        match work
+            .launch
+            .layout
+            .cpus_per_node
+            .filter(|cpus| cpus.sure && !job.request.cpus_per_gpu.is_given())
+            .map(|cpus| cpus.n / tasks)
+        {
             Some(each @ 1..) => lines.push(option("cpus-per-task", Word::text(each))),
             _ if job.request.exclusive || job.request.cpus_per_gpu.is_given() || change.header_tasks >= tasks => {}
             _ => lines.push(line("--overcommit")),
         }
     }
-    lines.extend(own_gpus.filter(|_| change.header_gpus_per_task.is_none()).map(|(_, gpus)| option("gpus-per-node", Word::text(gpus.n))));
+    lines.extend(
+        own_gpus
+            .filter(|_| change.header_gpus_per_task.is_none())
+            .map(|(_, gpus)| option("gpus-per-node", Word::text(gpus.n))),
+    );
     // A launcher ends all its workers when one fails.
-    if work.to == Style::Srun && work.launch.launcher.is_some() && !work.step.is_some_and(|step| step.options.has("kill-on-bad-exit")) {
+    if work.to == Style::Srun
+        && work.launch.launcher.is_some()
+        && !work.step.is_some_and(|step| step.options.has("kill-on-bad-exit"))
+    {
         lines.push(line("--kill-on-bad-exit=1"));
     }
     lines.concat()
@@ -47,20 +61,42 @@ pub fn edit(draft: &mut Draft, work: &Work, step: &Step, change: &Change) -> Out
             old.extend(&step.words[setting.words.0..setting.words.1]);
         }
     }
-    splice::splice(draft, call, &old, None, &work.launch.environment)?;
-    layout::add_options(draft, step, options(job, work, change), &work.launch.environment)
+    splice::splice(draft, call, &old, None, work.environment())?;
+    layout::add_options(draft, step, options(job, work, change), work.environment())
 }
 
 /// Checks that an srun can go.
 pub fn read(draft: &mut Draft, step: &Step) -> Outcome<()> {
     let job = draft.job;
-    let harmless = ["nodes", "jobid", "kill-on-bad-exit", "wait", "unbuffered", "comment", "job-name", "cpu-bind", "export", "mpi"];
+    let harmless = [
+        "nodes",
+        "jobid",
+        "kill-on-bad-exit",
+        "wait",
+        "unbuffered",
+        "comment",
+        "job-name",
+        "cpu-bind",
+        "export",
+        "mpi",
+    ];
     for setting in &step.options.settings {
-        let is_harmless = |setting: &Setting| COUNTS.contains(&setting.name()) || harmless.contains(&setting.name()) && !setting.value().text.contains('=');
+        let is_harmless = |setting: &Setting| {
+            COUNTS.contains(&setting.name())
+                || harmless.contains(&setting.name()) && !setting.value().text.contains('=')
+        };
         if setting.name() == "label" {
-            draft.tell(format!("line {}: dropped --label; mpirun's --tag-output does the like", job.line(setting.span())));
+            draft.tell(format!(
+                "line {}: dropped --label; mpirun's --tag-output does the like",
+                job.line(setting.span())
+            ));
         } else if !layout::is_dropped_binding(draft, setting)? && !is_harmless(setting) {
-            return decline(job, setting.span(), format!("mpirun has no equivalent of srun's --{}", setting.name()), "remove it if the job can do without, and convert again");
+            return decline(
+                job,
+                setting.span(),
+                format!("mpirun has no equivalent of srun's --{}", setting.name()),
+                "remove it if the job can do without, and convert again",
+            );
         }
     }
     Ok(())

@@ -14,7 +14,11 @@ pub fn write(order: &Order) -> Written {
         ]),
         (host, port) => {
             options.extend((!order.work.one_node).then(|| option("node_rank", Word::task("$SLURM_NODEID"))));
-            options.extend(host.map(|host| option("master_addr", host)).into_iter().chain(port.map(|port| option("master_port", port))));
+            options.extend(
+                host.map(|host| option("master_addr", host))
+                    .into_iter()
+                    .chain(port.map(|port| option("master_port", port))),
+            );
         }
     }
     options.extend(order.form_option("--module"));

@@ -24,7 +24,7 @@ fn refuse(report: &mut Report, setting: &Setting, complaint: values::Complaint, 
     let message = format!("--{} does not take {shown}{doubt}", setting.name());
     let severity = Severity::error_if(complaint.certain && value.certain().is_some());
     let meant = repaired(setting.name(), value.text);
-    let cause = job.header.directive_at(setting.arg.word).map_or(Span::NOWHERE, |directive| directive.line.span());
+    let cause = job.header.line_of(setting.span());
     if let Some(finding) = report.on(complaint.releases, severity, effect, setting.span(), message) {
         let help = meant.as_ref().map_or(format!("it takes {}", complaint.wanted), |meant| format!("write `{meant}`"));
         finding.help(help).caused_by(cause).safe_fix(meant.and_then(|meant| rewrite(job, value, meant)));
@@ -63,11 +63,7 @@ pub fn check(report: &mut Report) {
             (name @ ("mail-user" | "job-name"), Some("")) => (Severity::Note, format!("--{name} is empty")),
             _ => continue,
         };
-        if job
-            .header
-            .directive_at(setting.arg.word)
-            .is_none_or(|directive| !job.header.refusing(directive.line.span()).overlaps(job.releases()))
-        {
+        if job.header.refusing(setting.span()).is_empty() {
             report
                 .directive(setting.span(), (severity, Effect::Wrong), message)
                 .help("correct the value, or remove the option");

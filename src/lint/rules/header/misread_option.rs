@@ -21,10 +21,7 @@ pub fn check(report: &mut Report) {
             continue;
         };
         let name = rest.split('=').next().unwrap_or("");
-        let refused = job
-            .header
-            .directive_at(word.word)
-            .is_some_and(|directive| job.header.refusing(directive.line.span()).overlaps(job.releases()));
+        let refused = !job.header.refusing(word.word).is_empty();
         let (message, meant) = match Tool::Sbatch.grammar(job.releases()).long(name) {
             _ if name.len() == 1 && rest.len() > 2 => (
                 "the `=` after a one-letter option becomes part of its value".into(),
@@ -74,14 +71,10 @@ fn check_setting(report: &mut Report, setting: &Setting) {
     }
     let is_option = |text: &str| text.starts_with('-') && text.trim_start_matches('-').starts_with(char::is_alphabetic);
     if let Some(value) = setting.value.filter(|value| setting.is_detached() && is_option(value.text())) {
-        let refused = job
-            .header
-            .directive_at(value.word)
-            .map(|directive| directive.line.span())
-            .filter(|line| !job.header.refusing(*line).is_empty());
+        let place = if job.header.refusing(value.word).is_empty() { setting.arg.word } else { value.word };
         let message = format!("`{}` has no value, so it takes `{}` for one", setting.arg.text(), value.text());
         report
-            .directive(refused.map_or(setting.arg.word, |_| value.word), WRONG, message)
+            .directive(place, WRONG, message)
             .also(setting.arg.word, "needs a value")
             .also(value.word, "no longer an option")
             .help("give it a value, or remove it");

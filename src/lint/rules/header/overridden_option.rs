@@ -19,7 +19,10 @@ pub fn check(report: &mut Report) {
             if let Some(finding) = report.on(releases, severity, Effect::Wrong, earlier.span(), message) {
                 let joined = rewrite(job, later.value(), format!("{old},{new}"))
                     .filter(|_| is_list && !(old.starts_with("gpu") && new.starts_with("gpu")));
-                finding.label("has no effect").also(later.span(), "this one counts");
+                finding
+                    .caused_by(job.header.line_of(earlier.arg.word))
+                    .label("has no effect")
+                    .also(later.span(), "this one counts");
                 finding.help(if is_list { "join them in one comma list" } else { "keep one of them" });
                 finding.unsafe_fix(
                     remove_setting(job, earlier)

@@ -25,14 +25,20 @@ pub fn check(report: &mut Report) {
     for directive in &job.header.directives {
         let line = directive.line;
         let end = directive.comment.map_or(line.range().len(), |comment| comment.range().start - line.range().start);
-        let Some(text) = stand_in(&line.as_str()[..end]).map(|range| line.slice(range)) else { continue };
+        // JUBE writes its holes as `#NAME#`.
+        let in_hashes = directive
+            .comment
+            .and_then(|comment| comment.as_str()[1..].split_once('#'))
+            .filter(|(name, _)| crate::shell::is_name(name));
+        let found = stand_in(&line.as_str()[..end]).or(in_hashes.map(|(name, _)| end..end + name.len() + 2));
+        let Some(text) = found.map(|range| line.slice(range)) else { continue };
         let message = format!("`{}` was never filled in", brief(text.as_str()));
         // Braces suggest a program that fills them before sbatch sees the file.
         if text.as_str().starts_with('<') {
             report.directive(text.span(), (Severity::Warning, Effect::Wrong), message).help(help);
         } else {
             let effect = if job.header.refusing(line.span()).is_empty() { Effect::Wrong } else { Effect::Refused };
-            report.warning(effect, text.span(), message).help(help).caused_by(line.span());
+            report.warning(effect, text.span(), message).help(help).root_of(line.span());
         }
     }
     let named = job

@@ -82,7 +82,7 @@ fn one(report: &mut Report, tool: Tool, mistake: &Mistake, releases: Releases) {
         .filter(|_| is_spelling)
         .and_then(|meant| rewrite(job, mistake.arg.value.slice(job.arena, 0..shown.len()), format!("--{meant}")));
     let span = mistake.arg.span();
-    let cause = job.header.directive_at(span).map_or(Span::NOWHERE, |directive| directive.line.span());
+    let cause = job.header.line_of(span);
     if let Some(finding) = report.on(releases, Severity::error_if(sure), effect, span, message) {
         finding.help(help).caused_by(cause).fix(matches!(mistake.trouble, Trouble::Unknown), edit);
     }

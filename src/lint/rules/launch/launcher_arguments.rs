@@ -37,7 +37,12 @@ pub fn check(report: &mut Report) {
 
 fn in_names(job: &Job, launcher: &Launcher) -> Option<Fault> {
     let name = launcher.kind.name();
-    let mistake = launcher.options.mistakes.iter().find(|mistake| !mistake.arg.value.has(Marks::PICKED))?;
+    // Ray takes further options that it does not list.
+    let mistake = launcher
+        .options
+        .mistakes
+        .iter()
+        .find(|mistake| !mistake.arg.value.has(Marks::PICKED) && launcher.kind != LauncherKind::Ray)?;
     let shown = mistake.arg.text().split('=').next().unwrap_or("");
     let meant =
         wording::within(mistake.typed, 2, launcher.kind.grammar().long_names()).filter(|_| mistake.typed.len() > 4);

@@ -6,7 +6,7 @@ pub fn check(report: &mut Report) {
     if job.launches.iter().any(|launch| launch.is_piece || programs::reaches_other_nodes(launch.program_name())) {
         return;
     }
-    let Some(held) = job.allocation.spans_nodes() else { return };
+    let Some(held) = job.allocation.spans_nodes() else { return when_open(report) };
     for launch in job.launches.iter().filter(|launch| launch.step.is_none()) {
         let (told, sure) = match launch.worker_launcher() {
             Some(launcher) if launcher.reaches_nodes || launcher.kind == LauncherKind::Deepspeed => continue,
@@ -32,5 +32,25 @@ pub fn check(report: &mut Report) {
             .help("start it with srun, one task for each node")
             .within(job, &launch.context)
             .unsafe_fix(needs_no_rank.then(|| Edit::insert_before(call.args[0].word, "srun ")));
+    }
+}
+
+/// The header leaves the number of nodes open, and the launcher is told of however many there are.
+fn when_open(report: &mut Report) {
+    let job = report.job;
+    for launch in job.launches.iter().filter(|launch| launch.step.is_none() && job.allocation.nodes.is_none()) {
+        let told =
+            launch.worker_launcher().filter(|launcher| !launcher.reaches_nodes).and_then(|launcher| launcher.nodes);
+        if let Some(told) = told.filter(|told| told.value.has(marks::NODE_COUNT)) {
+            report
+                .warning(
+                    Effect::Hang,
+                    job.launch_span(launch),
+                    "this starts on the first node only, and waits for the others if the job has several",
+                )
+                .also(told.span, "expects them all")
+                .help("start it with srun, one task for each node")
+                .within(job, &launch.context);
+        }
     }
 }

@@ -42,9 +42,12 @@ pub fn spread<'j, 'a>(job: &'j Job<'a>) -> impl Iterator<Item = (&'j Launch<'a>,
 /// Reports `name`, one of the pair, where it is needed and never set.
 pub fn report_missing(report: &mut Report, name: &str, other: &str, example: &str) {
     let job = report.job;
-    // Pyxis sets both for PyTorch images, and an unseen file may set either.
-    let unprovided =
-        |launch: &&Launch| !launch.environment.open && !launch.containers().any(|container| container.name == "pyxis");
+    // Pyxis sets both for PyTorch images, which a script that sets neither may rely on. An unseen file may set either.
+    let unprovided = |launch: &&Launch| {
+        !launch.environment.open
+            && (launch.environment.get(other).is_some()
+                || !launch.containers().any(|container| container.name == "pyxis"))
+    };
     for launch in job.launches.iter().filter(unprovided).filter(|launch| {
         launch.environment.get(name).is_none() && !job.subject.site.variables.iter().any(|own| own == name)
     }) {

@@ -40,8 +40,7 @@ fn settings(report: &mut Report) {
     let job = report.job;
     let is_setting = |name: &str| {
         matches!(name, "MASTER_ADDR" | "MASTER_PORT" | "OMP_NUM_THREADS")
-            || name.starts_with("NCCL_")
-            || name.starts_with("TORCH_NCCL_")
+            || name.starts_with("NCCL_") && crate::job::nccl::is_known(name)
     };
     let read =
         job.trace.reads.iter().filter(|read| is_setting(read.name) && !job.is_only_printed(read)).map(|read| read.name);
