@@ -66,7 +66,7 @@ impl<'a> Document<'a> {
         match extension(self.name) {
             _ if spec::is_spec(self.name, self.text) => Kind::Spec,
             "md" | "markdown" => Kind::Markdown,
-            "j2" | "tpl" | "template" => Kind::Template,
+            "j2" | "tpl" | "tmpl" | "template" => Kind::Template,
             _ if self.settings.is_template => Kind::Template,
             _ => Kind::Script,
         }

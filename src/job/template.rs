@@ -5,9 +5,9 @@ use bumpalo::Bump;
 use crate::shell::syntax::placeholder_length;
 use crate::shell::{Input, Part, Value, name_length};
 
-/// The script with each `{{ x }}`, `{x}` and `@X@` unknown, and each `{% … %}` and `{# … #}` left out.
+/// The script with each `{{ x }}`, `{x}`, `@X@` and `<%= x %>` unknown, and each `{% … %}` and `{# … #}` left out.
 pub fn with_holes<'a>(arena: &'a Bump, script: &'a Input<'a>) -> &'a Input<'a> {
-    punch(arena, script, &['{', '@'], hole)
+    punch(arena, script, &['{', '@', '<'], hole)
 }
 
 /// The script with each `<stand-in>` unknown, and each `{{ x }}` and its kin too.
@@ -44,8 +44,10 @@ fn hole(text: &str, after_dollar: bool) -> Option<(usize, bool)> {
     let through = |closer: &str| near[2..].find(closer).map(|at| at + 2 + closer.len());
     match near.get(..2)? {
         "{{" => through("}}").map(|length| (length, true)),
+        "<%" => through("%>").map(|length| (length, near[2..].starts_with('='))),
         "{%" => through("%}").map(|length| (length, false)),
         "{#" if !after_dollar => through("#}").map(|length| (length, false)),
+        _ if near.starts_with('<') => None,
         _ => {
             let (name, closer) = (name_length(&near[1..]), if near.starts_with('@') { '@' } else { '}' });
             (name > 0 && !after_dollar && near[1 + name..].starts_with(closer)).then_some((name + 2, true))

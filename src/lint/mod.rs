@@ -89,7 +89,8 @@ fn written_jobs<'a>(job: &Job<'a>) -> Vec<&'a Input<'a>> {
         .filter(|(span, text)| span.in_script() && job::is_job("", text.text) && seen.insert(*span));
     // A piece without a first line is part of a script that is put together in several steps.
     let whole = documents.filter(|(_, text)| text.text.trim_start().starts_with("#!"));
-    whole.map(|(_, text)| Input::new(job.arena, *text)).collect()
+    // Holes in it are for whatever program the file is written for.
+    whole.map(|(_, text)| job::with_holes(job.arena, Input::new(job.arena, *text))).collect()
 }
 
 struct Pass<'s> {

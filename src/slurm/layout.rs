@@ -212,7 +212,7 @@ impl Request {
         let cpus = |tasks: Option<Count>, gpus: Option<Count>| match (self.cpus_per_task, self.cpus_per_gpu) {
             (No, No) => self.default_of(tasks?),
             (No, each) => Some(each.count()?.times(gpus?)),
-            (each, _) => Some(each.count()?.times(tasks?)),
+            (each, _) => Some(each.count()?.times(Count { sure: true, ..tasks? })),
         };
         (layout.cpus, layout.cpus_per_node) = (cpus(tasks, gpus), cpus(layout.tasks_per_node, layout.gpus_per_node));
         layout

@@ -92,3 +92,51 @@ impl Folder {
         found.as_array().unwrap().iter().map(|finding| finding["rule"].as_str().unwrap().into()).collect()
     }
 }
+
+/// A rule's page: the profile it needs, if any, and its bad and its good script.
+pub fn examples(page: &str) -> (Option<String>, String, String) {
+    let block = |after: &str, fence: &str| {
+        let code = page.split_once(after)?.1.split_once(fence)?.1.split_once("```")?.0;
+        Some(code.replace('␍', "\r").replace('␠', " "))
+    };
+    (block("#", "```yaml\n"), block("## Bad", "```bash\n").unwrap(), block("## Good", "```bash\n").unwrap())
+}
+
+/// The script's findings, from the library and with every rule on.
+pub fn findings(script: &str, release: Option<&str>) -> Vec<sbatchlint::lint::Finding> {
+    use sbatchlint::document::{Document, Settings};
+    let mut settings = Settings::default();
+    settings.selection.select = vec![sbatchlint::lint::Selector::All];
+    settings.site.releases = release.map_or(Default::default(), |release| release.parse().unwrap());
+    let neighbours = &sbatchlint::job::neighbours::Nothing;
+    Document { name: "job.sbatch", text: script, settings: &settings, neighbours }
+        .check(&Default::default())
+        .unwrap()
+        .findings
+}
+
+/// The rules of the script's errors and warnings.
+pub fn faults(script: &str) -> Vec<&'static str> {
+    let serious =
+        findings(script, None).into_iter().filter(|finding| finding.severity > sbatchlint::lint::Severity::Note);
+    serious.map(|finding| finding.rule.name).collect()
+}
+
+pub fn plan(script: &str) -> serde_json::Value {
+    use sbatchlint::job::{Job, Site, Subject, neighbours::Nothing};
+    let (arena, site) = (Default::default(), Site::default());
+    sbatchlint::report::plan::json(
+        &Job::analyse(&arena, Subject::file(&arena, "job.sbatch", script, &site, &Nothing)).unwrap(),
+    )
+}
+
+/// The arguments of each call of the stand-in command `p`.
+pub fn calls_of_p(body: &str) -> Vec<Vec<String>> {
+    let plan = plan(&format!("#!/bin/bash\n#SBATCH --time=10\n{body}"));
+    let all = plan["commands"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|command| serde_json::from_value::<Vec<String>>(command["argv"].clone()).unwrap());
+    all.filter(|argv| argv[0] == "p").map(|argv| argv[1..].to_vec()).collect()
+}

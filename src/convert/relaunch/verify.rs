@@ -59,7 +59,12 @@ pub fn same_job<'a>(draft: &mut Draft<'_, 'a>, new: &Job<'a>, works: &[Work<'_, 
         }) {
             return differs(first, fresh.message.clone());
         }
-        draft.tell(format!("`sbatchlint check` has {} for the result", plural(found.len(), "finding")));
+        let names: std::collections::BTreeSet<_> = found.iter().map(|finding| finding.rule.name).collect();
+        draft.tell(format!(
+            "`sbatchlint check` still has {} for the result: {}",
+            plural(found.len(), "finding"),
+            Vec::from_iter(names).join(", ")
+        ));
     }
     Ok(())
 }

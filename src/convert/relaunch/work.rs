@@ -136,7 +136,7 @@ fn is_group(job: &Job, launch: &Launch, has_launcher: bool) -> Outcome<()> {
                 plural(tasks.n, "task"),
                 plural(gpus.n, "GPU")
             ),
-            "make the two agree",
+            "start one task for each GPU; a program that starts its own workers needs no launcher",
         ),
         // One task on a node may well start a launcher that cannot be seen.
         _ if tasks.n == 1 && (!has_python || has_launcher) => decline(

@@ -179,9 +179,8 @@ pub fn write(draft: &mut Draft, work: &Work, change: &Change) -> Outcome<()> {
         });
         match later.any(|other| other.context.can_meet(&outer.context)) && outer.context.process == 0 {
             true => draft.edit(Edit::insert_before(outer.span(), setting + " ")),
-            false => {
-                preparation.push(format!("# The number of threads that each worker had before.\nexport {setting}"))
-            }
+            false => preparation
+                .push(format!("# Launchers differ in how many threads they leave each worker.\nexport {setting}")),
         }
     }
     preparation.extend(definition.clone());

@@ -25,7 +25,7 @@ pub fn check(report: &mut Report) {
         let whole = Span { start: span.start.saturating_sub(2), end: span.end + 1, ..span };
         let is_substitution = job.text(whole).starts_with("$(dirname") && job.text(whole).ends_with(')');
         report
-            .warning(Effect::Crash, span, "under sbatch this is Slurm's spool folder, not the script's")
+            .warning(Effect::Crash, span, "sbatch runs a copy of the script, so its folder is Slurm's spool folder")
             .also(used.span(), "used here")
             .help("use $SLURM_SUBMIT_DIR, and submit from the project's folder")
             .unsafe_fix(is_substitution.then(|| Edit::replace(whole, "${SLURM_SUBMIT_DIR}")));

@@ -23,7 +23,7 @@ pub fn check(report: &mut Report) {
         };
         if let Some(list) = call.args.windows(2).filter(|pair| is_list(&pair[1])).find(takes_file) {
             report
-                .error(Effect::Crash, list[1].word, "this is a compressed list of names, and not a file")
+                .error(Effect::Crash, list[1].word, "SLURM_JOB_NODELIST is a compressed list of names, and not a file")
                 .help("write a file with `scontrol show hostnames`");
         }
     }

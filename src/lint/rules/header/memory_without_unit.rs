@@ -12,7 +12,7 @@ pub fn check(report: &mut Report) {
         };
         if let Some(size) = setting.known().and_then(values::integer).filter(|size| (1..=most).contains(size)) {
             report
-                .warning(Effect::Crash, setting.span(), format!("without a unit this is {size} megabytes"))
+                .warning(Effect::Crash, setting.span(), format!("without a unit this is {size} MB"))
                 .help(format!("write `{size}G`, or `{size}M` if that is meant"))
                 .unsafe_fix(rewrite(job, setting.value(), format!("{size}G")));
         }

@@ -54,8 +54,10 @@ pub fn check(report: &mut Report) {
     for oddity in job.oddities() {
         if let Oddity::Placeholder(text) = oddity
             && job.line(text.span()) != broken_line
+            && !job.file(text.span()).line_before(text.span().start as usize).contains("# ")
         {
-            let message = format!("`{}` was never filled in, and bash reads it as two redirections", text.as_str());
+            let reader = if text.layers().is_empty() { "bash" } else { "the shell that later runs this text" };
+            let message = format!("`{}` was never filled in, and {reader} reads it as two redirections", text.as_str());
             report.error(Effect::Crash, text.span(), message).help(help);
         }
     }

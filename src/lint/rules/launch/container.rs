@@ -49,7 +49,8 @@ fn apptainer(report: &mut Report, launch: &Launch, container: &Wrapper) {
             .safe_fix(swap);
         return;
     }
-    let is_gpu_work = launch.launcher.is_some() || programs::runs_python(launch.program);
+    let is_gpu_work = launch.launcher.is_some()
+        || programs::runs_python(launch.program) && launch.program.get(1).is_none_or(|flag| flag.text() != "-c");
     if is_gpu_work
         && job.request.asks_for_gpus()
         && !container.options.has("nv")

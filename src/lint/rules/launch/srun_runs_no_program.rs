@@ -20,6 +20,7 @@ pub fn check(report: &mut Report) {
             if !job.subject.fragment
                 && !step.words.iter().any(Arg::is_loose)
                 && step.options.any_of(&["help", "version", "usage"]).is_none()
+                && !step.options.settings.iter().any(|setting| matches!(setting.known(), Some("list" | "help")))
             {
                 report
                     .error(Effect::Crash, step.span(), "srun is given no program")

@@ -24,7 +24,7 @@ pub fn check(report: &mut Report) {
                     "sbatch refuses --gpus-per-task without --ntasks, --nodes or --gpus",
                 )
             {
-                finding.help("add --ntasks");
+                finding.help("add --nodes, or if it is given at submission, `# sbatchlint: assume --nodes=2`");
             }
         } else if let (Some(gres), Some(each)) = (request.gres_gpus.count(), request.gpus_per_node.count()) {
             both_spellings(report, options, gres, each);

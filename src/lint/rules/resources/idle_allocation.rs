@@ -7,6 +7,7 @@ fn may_spread(job: &Job) -> bool {
         launch.program.first().is_none_or(|word| word.program().is_none())
             || programs::reaches_other_nodes(name)
             || name.ends_with("sh")
+            || name.starts_with("mpi-")
     };
     let told = |read: &Read| {
         matches!(
@@ -26,6 +27,7 @@ fn may_spread(job: &Job) -> bool {
         .iter()
         .any(|read| told(read) && !job.is_only_printed(read) && job.launches.iter().all(Launch::is_direct))
         || job.trace.exhausted
+        || !job.trace.unseen.is_empty()
         || job.mentions(&[
             "srun", "mpirun", "mpiexec", "dask", "ansys", "starccm", "abaqus", "comsol", "matlab", "linda", "orca",
             "spark",
@@ -53,8 +55,7 @@ pub fn check(report: &mut Report) {
                 Effect::Waste,
                 count.span,
                 format!(
-                    "{} of the {} nodes stay idle, unless the program starts work on them itself",
-                    nodes.n - 1,
+                    "only the first of the {} nodes works, unless the program starts work on the others itself",
                     nodes.n
                 ),
             )

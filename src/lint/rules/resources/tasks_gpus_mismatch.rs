@@ -17,8 +17,8 @@ pub fn check(report: &mut Report) {
             continue;
         }
         let (effect, outcome) = match tasks.n > gpus.n {
-            true => (Effect::Crash, format!("{} have no GPU of their own", tasks.n - gpus.n)),
-            false => (Effect::Waste, format!("{} stay idle", gpus.n - tasks.n)),
+            true => (Effect::Crash, format!("that leaves {} without", tasks.n - gpus.n)),
+            false => (Effect::Waste, format!("that leaves {} idle", gpus.n - tasks.n)),
         };
         let message =
             format!("each node runs {} tasks on {}; if each task takes one, {outcome}", tasks.n, plural(gpus.n, "GPU"));

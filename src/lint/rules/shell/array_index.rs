@@ -3,12 +3,21 @@ use crate::lint::rules::prelude::*;
 pub fn check(report: &mut Report) {
     let job = report.job;
     let Some(array) = job.header.options().get("array") else { return };
-    for subscript in
-        job.trace.subscripts.iter().filter(|subscript| subscript.index.has(marks::ARRAY_INDEX) && subscript.length > 1)
+    for subscript in job
+        .trace
+        .subscripts
+        .iter()
+        .filter(|subscript| subscript.index.has(marks::ARRAY_INDEX) && subscript.length > 1)
+        .take(100)
     {
         let Some(bounds) = subscript.index.bounds().filter(|bounds| bounds.max >= subscript.length as i64) else {
             continue;
         };
+        let name = job.text(subscript.span).trim_start_matches(['\\', '$', '{']).split('[').next().unwrap_or("");
+        // A script that asks for the array's length has seen to its spare tasks.
+        if job.subject.script.text.contains(&format!("${{#{name}[")) {
+            continue;
+        }
         // Bounds are exact for the index itself, give or take a constant, and may be too wide after `%`.
         let range = array
             .known()
@@ -22,7 +31,12 @@ pub fn check(report: &mut Report) {
                 Severity::error_if(sure),
                 Effect::Wrong,
                 subscript.span,
-                format!("the index goes up to {}, and the last item is number {}", bounds.max, subscript.length - 1),
+                format!(
+                    "the index goes up to {}, and the {} items of {name} end at {}",
+                    bounds.max,
+                    subscript.length,
+                    subscript.length - 1
+                ),
             )
             .also(array.span(), "")
             .help(format!("bash counts from 0, so the indices must be 0-{}", subscript.length - 1))

@@ -19,7 +19,10 @@ pub fn check(report: &mut Report) {
                 .warning(
                     Effect::Wrong,
                     arg.span(),
-                    format!("the program gets `{}` just as it stands", brief(arg.text())),
+                    format!(
+                        "the program gets `{}`, because quotes and operators inside a variable are plain text",
+                        brief(arg.text())
+                    ),
                 )
                 .also(arg.word, "split at blanks, and not parsed again")
                 .help("keep the arguments in an array, and expand it as \"${NAME[@]}\"")

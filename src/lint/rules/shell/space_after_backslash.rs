@@ -4,7 +4,11 @@ pub fn check(report: &mut Report) {
     let job = report.job;
     for oddity in job.oddities() {
         if let Oddity::BlankAfterBackslash(text) = oddity {
-            found(report, text.slice(0..1).span(), "so it continues nothing, and the blank becomes an argument");
+            found(
+                report,
+                text.slice(0..1).span(),
+                "so it protects a blank, which becomes an argument, and does not continue the line",
+            );
         }
     }
     for arg in job.working_calls().flat_map(|call| call.args).filter(|arg| arg.text().ends_with('\\')) {
