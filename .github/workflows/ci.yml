@@ -15,9 +15,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.12"
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
   action:

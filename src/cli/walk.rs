@@ -7,6 +7,7 @@ use super::{Failure, files};
 use crate::config::{Overrides, Resolved, Resolver};
 use crate::document;
 use crate::job;
+use crate::source::MAX_BYTES;
 
 pub struct Entry {
     pub path: PathBuf,
@@ -71,7 +72,10 @@ impl Entry {
         }
         let name = files::name_of(&self.path);
         if self.named || job::is_job(&name, "") {
-            return files::read(&self.path).map(Some);
+            let bytes = files::read(&self.path)?;
+            // A hook names every text file that has no extension, and a large one of those is data.
+            let is_data = bytes.len() > MAX_BYTES && !bytes.starts_with(b"#") && self.path.extension().is_none();
+            return Ok((!is_data || files::is_stdin(&self.path)).then_some(bytes));
         }
         if !document::is_candidate(&name) {
             return Ok(None);

@@ -53,7 +53,17 @@ pub fn read(job: &Job) -> Vec<Suppression> {
     let (mut found, mut waiting) = (Vec::<Suppression>::new(), 0);
     for (start, text) in lines(script.text) {
         let (line, content) = (job.line(script.span(start..start)), text.trim_start());
-        let is_code = content.starts_with("#SBATCH") || !content.is_empty() && !content.starts_with('#');
+        // A directive counts as code, even a mistyped one or one for another scheduler.
+        let is_comment = content.strip_prefix('#').is_some_and(|rest| {
+            let word = rest.trim_start_matches([' ', '#', '!']);
+            let is_directive = word
+                .split([' ', '-'])
+                .next()
+                .is_some_and(|word| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_uppercase()))
+                && word.contains(" -");
+            !is_directive && !rest.starts_with("SBATCH")
+        });
+        let is_code = !content.is_empty() && !is_comment;
         let before = found.len();
         if let Some(pragma) = text.match_indices('#').take(8).find_map(|(at, _)| job::pragma(&text[at..])) {
             let at = start + text.len() - pragma.len();

@@ -100,9 +100,9 @@ fn one(diagnostic: &Diagnostic, source: &Masked, handler: &GraphicalReportHandle
     help.splice(0..0, diagnostic.help.as_deref().map(printable));
     help.extend(diagnostic.fix_option().map(|option| format!("`{option}` repairs this")));
     let help = (!help.is_empty()).then(|| help.join("\n"));
-    let shown = Shown(MietteDiagnostic { labels: Some(labels), help, ..MietteDiagnostic::new("") }, source);
+    let shown = Shown(MietteDiagnostic { labels: Some(labels), help, ..MietteDiagnostic::new("heading") }, source);
 
-    // The heading is ours, so that it matches the concise format; miette draws what follows its own empty one.
+    // The heading is ours, so that it matches the concise format; miette's own is cut off.
     let mut drawing = String::new();
     let drawn = handler
         .render_report(&mut drawing, &shown)

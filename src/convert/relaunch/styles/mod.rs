@@ -2,22 +2,25 @@
 
 mod accelerate;
 mod deepspeed;
+mod meeting;
 mod mpirun;
 mod srun;
+mod starting;
 mod torchrun;
+
+use meeting::{address, exported_address};
+use starting::{carried_options, starter, with_node_rank};
 
 use super::draft::Draft;
 use super::layout::Change;
-use super::splice::{self, Site};
-use super::words::{Line, Piece, Place, Word, line, option};
-use super::work::{Form, Meeting, Work};
-use super::{Outcome, Style, adapter, decline};
+use super::splice::{self};
+use super::words::{Line, Piece, Place, Word, line};
+use super::work::{Form, Work};
+use super::{Outcome, Style, adapter};
 use crate::edit::Edit;
-use crate::job::{Job, Starter, WrapperKind, programs};
+use crate::job::{Job, WrapperKind, programs};
 use crate::lint::wording::plural;
-use crate::shell::options::Setting;
 use crate::shell::{Arg, Value, quote};
-use crate::slurm::variables::{FIRST_NODE, PORT_OF_JOB};
 
 pub const NODES: &str = "$SLURM_JOB_NUM_NODES";
 pub use deepspeed::{HOSTFILE, HOSTFILE_WRITER};
@@ -238,88 +241,6 @@ fn plain_python(worker: &[Arg]) -> Option<(usize, Form)> {
     }
 }
 
-/// The host, the port, and whether ranks are drawn there.
-fn address(job: &Job, work: &Work, preparation: &mut Vec<String>) -> Outcome<(Option<Word>, Option<Word>, bool)> {
-    let mut defined = Vec::new();
-    let mut define = |wanted: &str, value: String| {
-        let is_taken = |name: &String| {
-            job.trace.assignments.iter().any(|set| set.name == name && job.text(set.span) != format!("{name}={value}"))
-        };
-        let name = [wanted.into()]
-            .into_iter()
-            .chain((2..).map(|n| format!("{wanted}{n}")))
-            .find(|name| !is_taken(name))
-            .unwrap_or_default();
-        defined.push(format!("{name}={value}"));
-        Word::batch(format!("${name}"))
-    };
-    let is_textbook = work.contract.declared && work.to == Style::Torchrun && work.launch.launcher.is_none();
-    let (host, port, drawn) = match work.meeting {
-        Meeting::Own
-            if !work.to.starts_workers()
-                && (work.contract.own_meeting || work.launch.launcher.is_none())
-                && !work.contract.declared =>
-        {
-            (None, None, false)
-        }
-        Meeting::Own if work.one_node && work.contract.declared && work.to.starts_workers() => (None, None, false),
-        Meeting::Own => {
-            let port = if adapter::frees_port(work) {
-                "$((${MASTER_PORT:-30001 + SLURM_JOB_ID % 1000 * 2} - 1))".into()
-            } else {
-                format!("${{MASTER_PORT:-{PORT_OF_JOB}}}")
-            };
-            (
-                Some(define("head_node", format!("${{MASTER_ADDR:-{FIRST_NODE}}}"))),
-                Some(define("launcher_port", port)),
-                is_textbook,
-            )
-        }
-        Meeting::At { host, port, drawn } => {
-            let drawn = (drawn || is_textbook) && work.to.holds_port();
-            let spell = |name: &str, value: Value| {
-                if work.launch.launcher.is_none() {
-                    Ok(Word::batch(format!("${name}")))
-                } else {
-                    work.spell(job, value)
-                }
-            };
-            let host = match if drawn { host } else { work.rank_zero_host() } {
-                Some(host) => Some(spell("MASTER_ADDR", host)?),
-                None if work.one_node => (!work.to.starts_workers()).then(|| Word::text("localhost")),
-                None if work.to.starts_workers() => Some(define("head_node", FIRST_NODE.into())),
-                None => Some(Word::batch(FIRST_NODE)),
-            };
-            let default = match work.meeting {
-                _ if work.one_node => Some(Word::batch(PORT_OF_JOB)).filter(|_| work.to != Style::Torchrun),
-                Meeting::At { drawn: true, .. } => Some(Word::text(29400)),
-                _ => Some(Word::text(29500)),
-            };
-            (host, port.map(|port| spell("MASTER_PORT", port)).transpose()?.or(default), drawn)
-        }
-    };
-    let remark = if adapter::frees_port(work) { "  # the workers keep the port above for themselves" } else { "" };
-    preparation.extend((!defined.is_empty()).then(|| defined.join("\n") + remark));
-    Ok((host, port, drawn))
-}
-
-/// Without a launcher, the workers find the address in their environment.
-fn exported_address(order: &Order) -> Option<String> {
-    let environment = order.work.environment();
-    let lines = [("MASTER_ADDR", &order.host), ("MASTER_PORT", &order.port)].into_iter().filter_map(|(name, word)| {
-        let value = word.as_ref()?.assigned();
-        let is_itself = value.trim_matches(['$', '{', '}']) == name;
-        if is_itself {
-            environment.exported(name).is_none().then(|| name.into())
-        } else {
-            Some(format!("{name}={value}"))
-        }
-    });
-    let items: Vec<String> = lines.collect();
-    (!items.is_empty())
-        .then(|| format!("export {}", items.join(if items.concat().len() < 70 { " " } else { "\nexport " })))
-}
-
 /// torchrun and accelerate turn an unset thread count into 1, and the others leave it to the CPUs at hand.
 fn threads(job: &Job, work: &Work) -> Option<String> {
     let limits = |style: Style| style == Style::Accelerate || style == Style::Torchrun && work.workers > 1;
@@ -334,139 +255,6 @@ fn threads(job: &Job, work: &Work) -> Option<String> {
         _ => return None,
     };
     (!is_set).then(|| format!("OMP_NUM_THREADS=${{OMP_NUM_THREADS:-{count}}}"))
-}
-
-/// The old launcher's further settings that the new one shares. Those that only shape its logs may be dropped.
-fn carried_options(draft: &mut Draft, work: &Work) -> Outcome<Vec<Line>> {
-    let (job, mut lines) = (draft.job, Vec::new());
-    let Some(launcher) = &work.launch.launcher else { return Ok(lines) };
-    let modelled = [
-        "nproc_per_node",
-        "num_processes",
-        "num_gpus",
-        "rdzv_backend",
-        "rdzv_endpoint",
-        "rdzv_id",
-        "standalone",
-        "module",
-        "no_python",
-    ];
-    let implied =
-        ["multi_gpu", "same_network", "use_env", "no_local_rank", "no_ssh", "no_ssh_check", "force_multi", "hostfile"];
-    let is_last =
-        |setting: &&Setting| launcher.options.get(setting.name()).is_some_and(|last| last.words == setting.words);
-    for setting in launcher.options.settings.iter().filter(is_last) {
-        let name = setting.name();
-        let is_default = matches!(
-            (name, setting.known()),
-            ("max_restarts", Some("0"))
-                | ("mixed_precision" | "dynamo_backend", Some("no"))
-                | ("start_method", Some("spawn"))
-                | ("gpu_ids", Some("all"))
-        );
-        if is_default
-            || modelled.contains(&name)
-            || implied.contains(&name)
-            || launcher.kind.option_names().contains(&name)
-        {
-            continue;
-        }
-        let is_shared = work.to.holds_port()
-            && matches!(name, "max_restarts" | "monitor_interval" | "rdzv_conf" | "tee" | "role" | "log_dir");
-        let is_cosmetic = matches!(
-            name,
-            "tee"
-                | "role"
-                | "log_dir"
-                | "redirects"
-                | "local_ranks_filter"
-                | "monitor_interval"
-                | "rdzv_conf"
-                | "quiet"
-                | "log_level"
-        );
-        match Word::spelling(job, setting.value()).filter(|_| is_shared) {
-            Some(value) => lines.push(option(name, value)),
-            None if name == "numa_binding" => draft.tell(format!(
-                "line {}: dropped --{name}, so the workers are no longer pinned to the CPUs beside their GPUs",
-                job.line(setting.span())
-            )),
-            None if is_cosmetic => draft.tell(format!(
-                "line {}: dropped --{name}, which only concerns {} itself",
-                job.line(setting.span()),
-                launcher.kind.name()
-            )),
-            None => {
-                return decline(
-                    job,
-                    setting.span(),
-                    format!("{} has no equivalent of --{name}", work.to.name()),
-                    "remove it if the job can do without, and convert again",
-                );
-            }
-        }
-    }
-    Ok(lines)
-}
-
-/// A launcher's lines. What only a task can expand goes into a shell of the task's, unless the words are in one already.
-fn with_node_rank(launcher: Written, in_task_shell: bool) -> Vec<Line> {
-    let Written { name, options, .. } = launcher;
-    let needs_task = |line: &Line| line.iter().any(Word::needs_task);
-    if in_task_shell || !options.iter().chain([&name]).any(needs_task) {
-        return [name].into_iter().filter(|name| !name.is_empty()).chain(options).collect();
-    }
-    let (inside, outside): (Vec<Line>, Vec<Line>) = options.into_iter().partition(needs_task);
-    // An interpreter that the batch shell must spell travels as `$0`.
-    let interpreter = name.iter().find(|word| !word.is_text() && !word.needs_task());
-    let spell = |word: &Word| if Some(word) == interpreter { "\"$0\"".into() } else { word.plain() };
-    let script =
-        format!("exec {} \"$@\"", name.iter().chain(inside.iter().flatten()).map(spell).collect::<Vec<_>>().join(" "));
-    let shell =
-        [line("bash -c"), vec![Word::text(script), interpreter.cloned().unwrap_or(Word::text("bash"))]].concat();
-    [shell].into_iter().chain(outside).collect()
-}
-
-/// Edits, replaces or adds the srun or mpirun in front. Returns the earliest place that it wrote at.
-fn starter(
-    draft: &mut Draft,
-    work: &Work,
-    change: &Change,
-    site: Site,
-    lines: &mut Vec<Line>,
-    preparation: &mut Vec<String>,
-) -> Outcome<Site> {
-    let (job, environment) = (draft.job, work.environment());
-    let wanted = if work.to == Style::Mpirun { Starter::Mpirun } else { Starter::Srun };
-    if let Some(step) = work.step.filter(|step| step.starter == wanted) {
-        return srun::edit(draft, work, step, change).map(|()| site);
-    }
-    if !work.has_step_after() {
-        return Ok(site);
-    }
-    match work.step {
-        Some(step) if step.starter == Starter::Mpirun => preparation.extend(mpirun::read(draft, work, step)?),
-        Some(step) => srun::read(draft, step)?,
-        None => {}
-    }
-    let new = if wanted == Starter::Mpirun {
-        mpirun::write(work, change)
-    } else {
-        [line("srun"), srun::options(job, work, change)].concat()
-    };
-    let (call, old) = match (
-        work.step,
-        work.launch.wrappers.first().filter(|wrapper| !wrapper.under_launcher && !adapter::is_adapter(wrapper)),
-    ) {
-        (Some(step), _) => (job.call(step.call), step.words),
-        (None, Some(wrapper)) if wrapper.kind != WrapperKind::Script => (job.call(wrapper.call), &wrapper.words[..0]),
-        (None, _) => {
-            lines.insert(0, new);
-            return Ok(site);
-        }
-    };
-    let own = splice::site(draft, call, old.first().unwrap_or(&call.args[0]))?;
-    splice::splice(draft, call, old, Some((own, &[new])), environment).map(|()| own)
 }
 
 fn describe(draft: &mut Draft, work: &Work, adapted: bool) {

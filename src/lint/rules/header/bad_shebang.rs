@@ -17,6 +17,10 @@ fn missing(report: &mut Report, first: &str, span: Span) {
     let script = report.job.raw;
     let damaged = first.trim_start_matches(['#', '!', ' ', '\t', '\u{feff}']);
     let later = lines(script.text).skip(1).take(60).find(|(_, line)| line.trim_start().starts_with("#!/"));
+    // The program that fills a template may well drop the lines above.
+    if later.is_some() && script.text.contains(crate::shell::HOLE) {
+        return;
+    }
     let (why, safe, edits) = if first.starts_with('\u{feff}') {
         ("an invisible byte order mark comes before `#!`", true, vec![Edit::delete(script.span(0..3))])
     } else if first.contains('!') && damaged.starts_with('/') {

@@ -12,6 +12,14 @@ fn stand_in(words: &str) -> Option<std::ops::Range<usize>> {
     between("{{", "}}").or(between("<", ">")).or(between("{", "}").filter(named)).or(between("@", "@").filter(named))
 }
 
+/// A value such as `NUM_NODES`, which sed or a debugger's queue template replaces.
+fn tag(words: &str) -> Option<std::ops::Range<usize>> {
+    let words = words.trim_end();
+    let value = words.rsplit(['=', ' ']).next()?;
+    let is_tag = value.contains('_') && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    is_tag.then_some(words.len() - value.len()..words.len())
+}
+
 fn is_stand_in_name(value: &str) -> bool {
     let value = value.to_ascii_lowercase();
     ["your_", "your-", "youraccount", "yourproject", "xxx", "???", "changeme", "change_me", "todo"]
@@ -31,6 +39,7 @@ pub fn check(report: &mut Report) {
             .and_then(|comment| comment.as_str()[1..].split_once('#'))
             .filter(|(name, _)| crate::shell::is_name(name));
         let found = stand_in(&line.as_str()[..end]).or(in_hashes.map(|(name, _)| end..end + name.len() + 2));
+        let found = found.or(tag(&line.as_str()[..end]).filter(|_| !job.header.refusing(line.span()).is_empty()));
         let Some(text) = found.map(|range| line.slice(range)) else { continue };
         let message = format!("`{}` was never filled in", brief(text.as_str()));
         // Braces suggest a program that fills them before sbatch sees the file.

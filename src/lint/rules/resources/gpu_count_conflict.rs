@@ -5,10 +5,10 @@ pub fn check(report: &mut Report) {
     for options in &report.job.header.components {
         let request = Request::new(options, false);
         if let Some((message, first, second)) = refusal(&request, options).or_else(|| mixed_types(options)) {
+            let message = format!("{message}, so sbatch refuses the script");
             report
-                .error(Effect::Refused, first, format!("{message}, so sbatch refuses the script"))
-                .also(second, "")
-                .help("make the counts agree, or ask for GPUs in one way only");
+                .on(strict_releases(&request), Severity::Error, Effect::Refused, first, message)
+                .map(|finding| finding.also(second, "").help("make the counts agree, or ask for GPUs in one way only"));
         } else if let Some(each) = request
             .gpus_per_task
             .count()
@@ -18,10 +18,10 @@ pub fn check(report: &mut Report) {
             if !report.job.subject.fragment
                 && let Some(finding) = report.on(
                     releases,
-                    Severity::Error,
+                    Severity::Warning,
                     Effect::Refused,
                     each.span,
-                    "sbatch refuses --gpus-per-task without --ntasks, --nodes or --gpus",
+                    "sbatch refuses --gpus-per-task, unless its command line gives --ntasks, --nodes or --gpus",
                 )
             {
                 finding.help("add --nodes, or if it is given at submission, `# sbatchlint: assume --nodes=2`");
@@ -32,9 +32,19 @@ pub fn check(report: &mut Report) {
     }
 }
 
+/// Slurm 22.05 takes a job on several nodes whose tasks would just fill one of them, where 24.11 refuses it.
+fn strict_releases(request: &Request) -> Releases {
+    let fitting = request.node_gpus().count().zip(request.gpus_per_task.count()).and_then(|(all, each)| all.per(each));
+    let fills_one = request.nodes.count().is_some_and(|nodes| nodes.n > 1)
+        && !request.tasks_per_node.or(request.gpus).is_given()
+        && fitting.zip(request.tasks.or(request.nodes).count()).is_some_and(|(fitting, tasks)| fitting.n == tasks.n);
+    if fills_one { Releases::since(2411) } else { Releases::ALL }
+}
+
 fn refusal(request: &Request, options: &Options) -> Option<(String, Span, Span)> {
     let (total, on_node, per_task) = (request.gpus.count(), request.node_gpus().count(), request.gpus_per_task.count());
     let (nodes, tasks, tasks_on_node) = (request.nodes.count(), request.tasks.count(), request.tasks_per_node.count());
+    let more_nodes_than_tasks = nodes.zip(tasks).is_some_and(|(nodes, tasks)| tasks.n < nodes.n);
     let nodes = nodes
         .map(|nodes| tasks.filter(|tasks| tasks.n < nodes.n && !request.tasks_per_gpu.is_given()).unwrap_or(nodes));
     let gpus = |count: Count| plural(count.n, "GPU");
@@ -51,7 +61,9 @@ fn refusal(request: &Request, options: &Options) -> Option<(String, Span, Span)>
             says(wrong, format!("{} in all is not {} on each node", gpus(total), each.n), total, each)
         }),
         total.zip(per_task).and_then(|(total, each)| {
-            let wrong = total.per(each).is_none_or(|implied| all_tasks.is_some_and(|tasks| tasks.n != implied.n));
+            // With no task count, sbatch starts one task on each node.
+            let tasks = all_tasks.or(nodes.filter(|_| no_count));
+            let wrong = total.per(each).is_none_or(|implied| tasks.is_some_and(|tasks| tasks.n != implied.n));
             says(wrong, format!("{} in all is not {} for each task", gpus(total), each.n), total, each)
         }),
         on_node.zip(per_task).and_then(|(on_node, each)| {
@@ -64,13 +76,20 @@ fn refusal(request: &Request, options: &Options) -> Option<(String, Span, Span)>
             });
             says(wrong, format!("{} on a node is not {} for each of its tasks", gpus(on_node), each.n), on_node, each)
         }),
-        request.tasks_per_gpu.count().zip(tasks).and_then(|(each, tasks)| {
-            says(
-                tasks.per(each).is_none(),
-                format!("{} tasks is not a multiple of {} for each GPU", tasks.n, each.n),
-                each,
-                tasks,
-            )
+        request.tasks_per_gpu.count().zip(tasks).filter(|_| on_node.is_none() && !more_nodes_than_tasks).and_then(
+            |(each, tasks)| {
+                says(
+                    tasks.per(each).is_none(),
+                    format!("{} tasks is not a multiple of {} for each GPU", tasks.n, each.n),
+                    each,
+                    tasks,
+                )
+            },
+        ),
+        tasks.zip(tasks_on_node).filter(|_| per_task.is_some()).and_then(|(tasks, each)| {
+            let message =
+                format!("GPUs for {} tasks on a node do not fit a job of {}", each.n, plural(tasks.n, "task"));
+            says(tasks.n < each.n, message, each, tasks)
         }),
     ];
     checks.into_iter().flatten().next()

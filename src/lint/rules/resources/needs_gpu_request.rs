@@ -13,7 +13,7 @@ pub fn check(report: &mut Report) {
         }
         let request = Request::new(options, false);
         if request.gpus.or(request.node_gpus()).or(request.gpus_per_task).is_given()
-            || request.tasks_per_gpu.is_given() && request.tasks.is_given()
+            || request.tasks_per_gpu.is_given() && request.tasks.or(request.nodes).is_given()
         {
             continue;
         }
