@@ -75,3 +75,9 @@ fn a_pipe_a_device_and_a_link_loop_are_refused() {
         assert!(code == Some(2) && said.starts_with("sbatchlint: job.sh: "), "{make}: {said}");
     }
 }
+
+#[test]
+fn a_large_data_file_that_a_hook_names_is_skipped() {
+    let folder = Folder::with(&[("vocabulary", &"word\n".repeat(1 << 20))]);
+    assert_eq!(folder.run(&["check", "vocabulary"]).code, 0);
+}

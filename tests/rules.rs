@@ -145,3 +145,14 @@ fn headers_are_refused_exactly_when_sbatch_refuses_them() {
         }
     }
 }
+
+#[test]
+fn what_another_program_or_the_command_line_may_supply_is_no_error() {
+    let folder = common::Folder::with(&[
+        ("queue.qtf", "#!/bin/bash\n#SBATCH --time=WALL_CLOCK_TAG\nsrun ./solver\n"),
+        ("tasks.sh", "#!/bin/bash\n#SBATCH --gpus-per-task=1\nsrun ./solver\n"),
+        ("job.tmpl", "## Settings come from R.\n\n#!/bin/sh\n#SBATCH --job-name <%= name %>\n./solver\n"),
+    ]);
+    let ran = folder.run(&["check", "--format", "concise", "--fail-on", "error"]);
+    assert_eq!((ran.code, ran.stdout.matches("warning[").count()), (0, 2), "{}", ran.stdout);
+}

@@ -73,3 +73,9 @@ fn assume_stands_for_the_command_line() {
     assert_eq!([nodes(&[]), nodes(&["--sbatch-args=-N2"])], [4, 2]);
     assert_eq!(rules("#SBATCH --time=48:00\n# sbatchlint: assume --time=48:00:00"), NONE);
 }
+
+#[test]
+fn a_mistyped_directive_can_be_suppressed_too() {
+    assert_eq!(rules("#BATCH --mem=4G\ntrue\n"), ["mistyped-directive"]);
+    assert_eq!(rules("# sbatchlint: ignore[mistyped-directive]\n#BATCH --mem=4G\ntrue\n"), [""; 0]);
+}

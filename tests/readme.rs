@@ -1,0 +1,28 @@
+//! Each `console` block of the README and the manual is what its command prints in `fixtures/jobs`.
+
+mod common;
+
+use std::process::Command;
+
+use common::{assert_generated, project_file};
+
+fn with_fresh_output(block: &str) -> String {
+    let (command, rest) = block.split_once('\n').unwrap();
+    let done = Command::new("bash")
+        .args(["-c", &format!("sbatchlint() {{ \"$0\" \"$@\"; }}; {{ {command}; }} 2>&1"), env!("CARGO_BIN_EXE_sbatchlint")])
+        .current_dir(project_file("fixtures/jobs"))
+        .output()
+        .unwrap();
+    format!("{command}\n{}{}", String::from_utf8(done.stdout).unwrap(), &rest[rest.find("```").unwrap()..])
+}
+
+#[test]
+fn examples_show_what_the_program_prints() {
+    const START: &str = "```console\n$ ";
+    for page in ["README.md", "docs/usage.md", "docs/converting.md"] {
+        let text = std::fs::read_to_string(project_file(page)).unwrap();
+        let (before, blocks) = text.split_once(START).unwrap();
+        let blocks: Vec<_> = blocks.split(START).map(with_fresh_output).collect();
+        assert_generated(page, &format!("{before}{START}{}", blocks.join(START)));
+    }
+}
