@@ -9,7 +9,11 @@ use common::{assert_generated, project_file};
 fn with_fresh_output(block: &str) -> String {
     let (command, rest) = block.split_once('\n').unwrap();
     let done = Command::new("bash")
-        .args(["-c", &format!("sbatchlint() {{ \"$0\" \"$@\"; }}; {{ {command}; }} 2>&1"), env!("CARGO_BIN_EXE_sbatchlint")])
+        .args([
+            "-c",
+            &format!("sbatchlint() {{ \"$0\" \"$@\"; }}; {{ {command}; }} 2>&1"),
+            env!("CARGO_BIN_EXE_sbatchlint"),
+        ])
         .current_dir(project_file("fixtures/jobs"))
         .output()
         .unwrap();

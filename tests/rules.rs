@@ -28,8 +28,7 @@ fn pages_show_what_their_rules_do() {
         fix();
         let fixed = folder.read("bad.sbatch");
         if fixed != bad {
-            assert_eq!(found("bad.sbatch"), [""; 0], "the fix of {} gives\n{fixed}", rule.name);
-            fix();
+            assert_eq!(fix().code, 0, "the fix of {} gives\n{fixed}", rule.name);
             assert_eq!(folder.read("bad.sbatch"), fixed);
         }
     }

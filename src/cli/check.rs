@@ -211,11 +211,9 @@ impl Run<'_> {
     }
 }
 
-/// What the baseline hides is left as it is, though it still counts in judging whether a fix does harm.
 fn to_fix(mut checked: Checked, slot: Option<&Slot>) -> Vec<Finding> {
-    let mut hidden = slot.map(|slot| slot.sift(&mut checked).hidden).unwrap_or_default();
-    hidden.iter_mut().for_each(|finding| finding.fix = None);
-    checked.findings.append(&mut hidden);
+    let hidden = slot.map(|slot| slot.sift(&mut checked).hidden).unwrap_or_default();
+    checked.findings.extend(hidden);
     checked.findings
 }
 

@@ -120,11 +120,13 @@ impl Slot {
         let Some(held) = self.baseline.stored.files.get(&self.script) else { return sifted };
         let mut left = BTreeMap::<&Mark, usize>::new();
         held.iter().for_each(|mark| *left.entry(mark).or_default() += 1);
-        for (mark, finding) in marks(checked).into_iter().zip(std::mem::take(&mut checked.findings)) {
+        for (mark, mut finding) in marks(checked).into_iter().zip(std::mem::take(&mut checked.findings)) {
             match left.get_mut(&mark).filter(|count| **count > 0) {
                 Some(count) => {
                     *count -= 1;
                     sifted.matched.push(mark);
+                    // What is hidden is not fixed, though it counts in judging whether another fix does harm.
+                    finding.fix = None;
                     sifted.hidden.push(finding);
                 }
                 None => checked.findings.push(finding),

@@ -1,6 +1,7 @@
 //! Questions that rules, plans and conversions ask of a job.
 
 use super::{Job, Launch, Step, programs};
+use crate::secrets::Redactor;
 use crate::shell::eval::{Call, Context, Found, Handler, Read};
 use crate::shell::options::Setting;
 use crate::shell::syntax::Oddity;
@@ -29,6 +30,11 @@ impl<'a> Job<'a> {
     /// The line in the checked file.
     pub fn line(&self, span: Span) -> usize {
         self.files[0].line_of(self.in_script(span).start as usize)
+    }
+
+    /// Masks the secrets of every file that the job reads.
+    pub fn redactor(&self) -> Redactor {
+        Redactor::new(self.files.iter().map(|file| &*file.text))
     }
 
     pub fn call(&self, index: usize) -> &Call<'a> {

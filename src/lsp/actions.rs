@@ -14,7 +14,6 @@ use crate::edit::{self, Edit};
 use crate::job::Job;
 use crate::lint::{self, Checked, Finding};
 use crate::report::{self, printable};
-use crate::secrets::Redactor;
 
 const QUICK_FIX: &str = "quickfix";
 const FIX_ALL: &str = "source.fixAll.sbatchlint";
@@ -111,19 +110,13 @@ fn findings_in(view: &View, bytes: &[u8]) -> Result<[Vec<Finding>; 2], document:
 
 /// What `check --fix` does. Editors run this on saving, so it never changes the job.
 fn fix_all(view: &View) -> Option<Value> {
-    let findings = |bytes: &[u8]| {
-        findings_in(view, bytes).map(|[shown, mut hidden]| {
-            // What the baseline hides is left alone, but counts in judging whether a fix does harm.
-            hidden.iter_mut().for_each(|finding| finding.fix = None);
-            [shown, hidden].concat()
-        })
-    };
+    let findings = |bytes: &[u8]| findings_in(view, bytes).map(|findings| findings.concat());
     let fixed = lint::fix::apply(view.file.text.as_bytes(), false, findings).ok()?;
     action(view, "Apply all safe fixes", FIX_ALL, &fixed.bytes)
 }
 
 fn conversions(view: &View, job: &Job) -> impl Iterator<Item = Value> {
-    let redactor = Redactor::new(job.files.iter().map(|file| &*file.text));
+    let redactor = job.redactor();
     let shown = move |text: &str| printable(&redactor.mask(text));
     Style::value_variants().iter().filter_map(move |style| {
         let name = style.to_possible_value()?;

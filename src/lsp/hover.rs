@@ -31,7 +31,7 @@ struct Cursor<'j, 'a> {
 
 pub fn at(view: View, position: Position) -> Option<serde_json::Value> {
     let (job, offset) = (view.job()?, position.offset(view.file));
-    let redactor = Redactor::new(job.files.iter().map(|file| &*file.text));
+    let redactor = job.redactor();
     let cursor = Cursor { job: &job, at: Span::new(0, offset..offset + 1), redactor };
     let (span, paragraphs) = (cursor.directive())
         .or_else(|| cursor.variable())

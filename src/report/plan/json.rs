@@ -8,7 +8,7 @@ use crate::shell::Arg;
 use crate::slurm::Count;
 
 pub fn json(job: &Job) -> Value {
-    let redactor = super::redactor(job);
+    let redactor = job.redactor();
     let n = |count: Option<Count>| count.map(|count| count.n);
     let words = |args: &[Arg]| -> Vec<String> {
         // An option's value is masked by its name, which is the word before it.

@@ -12,7 +12,6 @@ use super::printable;
 use crate::job::marks::Thing;
 use crate::job::{Backend, Job, Launch, WrapperKind, programs};
 use crate::lint::wording::{brief, plural};
-use crate::secrets::Redactor;
 use crate::shell::syntax::ParseError;
 use crate::shell::{Arg, Value, quote};
 use crate::slurm::{Count, values};
@@ -20,10 +19,6 @@ pub use json::json;
 
 /// More launches than this would not fit on a screen.
 const MAX_LAUNCHES: usize = 12;
-
-fn redactor(job: &Job) -> Redactor {
-    Redactor::new(job.files.iter().map(|file| &*file.text))
-}
 
 fn counted(count: Option<Count>, noun: &str) -> String {
     count.map_or(format!("? {noun}s"), |count| plural(count.n, noun))
@@ -70,7 +65,7 @@ pub fn launch(job: &Job, launch: &Launch) -> String {
 }
 
 fn shown(job: &Job, lines: &[String]) -> String {
-    let redactor = redactor(job);
+    let redactor = job.redactor();
     lines.iter().map(|line| printable(&redactor.mask(line)) + "\n").collect()
 }
 
