@@ -167,8 +167,8 @@ impl<'a> SourceFile<'a> {
 
 /// Each line of `text` with its offset, without the line feed.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.split_inclusive('\n').scan(0, |next, line| {
-        let start = std::mem::replace(next, *next + line.len());
-        Some((start, line.strip_suffix('\n').unwrap_or(line)))
+    memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).scan(0, |next, end| {
+        let start = std::mem::replace(next, end + 1);
+        (start < text.len()).then(|| (start, &text[start..end]))
     })
 }

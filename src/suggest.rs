@@ -7,8 +7,14 @@ pub fn nearest<'c>(typed: &str, candidates: impl IntoIterator<Item = &'c str>) -
 
 /// The nearest candidate that is at most `most` edits away.
 pub fn within<'c>(typed: &str, most: usize, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
-    let near =
-        candidates.into_iter().filter(|candidate| typed.len() <= 80 && candidate.len().abs_diff(typed.len()) <= most);
+    // An edit adds or removes at most two of the letters in use, which rules out most candidates cheaply.
+    let letters = |word: &str| word.chars().fold(0u64, |set, letter| set | 1 << (letter as u32 % 64));
+    let own = letters(typed);
+    let near = candidates.into_iter().filter(|candidate| {
+        typed.len() <= 80
+            && candidate.len().abs_diff(typed.len()) <= most
+            && (own ^ letters(candidate)).count_ones() as usize <= 2 * most
+    });
     near.map(|candidate| (strsim::osa_distance(typed, candidate), candidate))
         .filter(|pair| pair.0 <= most)
         .min()

@@ -71,6 +71,11 @@ fn what_cannot_stay_the_same_job_is_declined_at_its_line() {
         ("3\nsrun python a.py", "torchrun", 4, "3 tasks for 2 GPUs"),
         ("2\nsrun python a.py\nunused() {\n srun python b.py\n}", "torchrun", 6, "does not run"),
         ("2\nexport RANK=7\nsrun python a.py", "torchrun", 5, "another RANK"),
+        (&format!("1\nsrun bash -c 'tar xf a.tar; {} --nnodes=2 a.py'", &torchrun[5..]), "srun", 4, "`tar xf a.tar`"),
+        (&format!("1\nsrun bash -c '{} --nnodes=2 a.py >log'", &torchrun[5..]), "mpirun", 4, "`>log`"),
+        (&format!("1\nsrun nsys profile {} --nnodes=2 a.py", &torchrun[5..]), "srun", 4, "`nsys`"),
+        (&format!("1\nG=${{1:-2}}\n{torchrun} --nproc_per_node=$G --nnodes=2 a.py"), "srun", 5, "overridden"),
+        ("2\nsrun --container-image=./a.sqsh python a.py", "deepspeed", 4, "hostfile"),
         ("2\nsrun --container-image=./a.sqsh python a.py", "mpirun", 4, "--container-image"),
     ] {
         let folder = Folder::with(&[("a.sh", &format!("{header}{rest}\n"))]);
@@ -83,6 +88,16 @@ fn what_cannot_stay_the_same_job_is_declined_at_its_line() {
         );
         assert_eq!(folder.read("a.sh"), format!("{header}{rest}\n"));
     }
+}
+
+#[test]
+fn what_is_decided_at_submission_or_in_a_task_stays_so() {
+    let script = "#!/bin/bash\n#SBATCH --nodes=2 --gres=gpu:2 --ntasks-per-node=1\nG=${1:-2}\n\
+        srun bash -c \"torchrun --nnodes=2 --nproc_per_node=$G --rdzv_backend=c10d --rdzv_endpoint=$(hostname):29500 \
+        --rdzv_conf=is_host=\\$(((SLURM_NODEID)) && echo 0 || echo 1) a.py\"\n";
+    let result = converted(script, "accelerate");
+    assert!(result.contains("G=${1:-2}\n") && result.contains("$((SLURM_JOB_NUM_NODES * $G))"), "{result}");
+    assert!(result.contains("is_host=\\$(((SLURM_NODEID))"), "{result}");
 }
 
 #[test]

@@ -100,6 +100,17 @@ pub fn is_housekeeping(name: &str) -> bool {
     )
 }
 
+/// Commands that do no harm when several tasks of one node run them at once.
+pub fn can_run_side_by_side(name: &str) -> bool {
+    let names = "activate cat conda date env grep hostname ls mamba micromamba mkdir ml module nproc nvidia-smi printenv \
+        rocm-smi sleep spack uname which whoami";
+    names.split(' ').any(|known| known == name)
+}
+
+pub fn is_profiler(name: &str) -> bool {
+    matches!(name, "nsys" | "ncu" | "nvprof" | "rocprof" | "rocprofv3")
+}
+
 /// Commands that start processes on other nodes by their own means.
 pub fn reaches_other_nodes(name: &str) -> bool {
     let names = [

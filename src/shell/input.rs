@@ -44,7 +44,7 @@ impl<'a> Input<'a> {
     }
 
     fn index_of(&self, offset: usize) -> usize {
-        self.starts.partition_point(|&start| start <= offset).saturating_sub(1)
+        self.starts.get(1..).map_or(0, |later| later.partition_point(|&start| start <= offset))
     }
 
     /// What of part `index` lies inside `range`.
@@ -112,6 +112,14 @@ impl<'a> Text<'a> {
 
     /// Where this was written. Text pieced together from several places gives the first of them.
     pub fn span(self) -> Span {
+        // Nearly all text is a file's own, where a range is its span.
+        if let [Part { kind: Kind::Written, span, text, .. }] = self.input.parts
+            && span.range().len() == text.len()
+            && self.start <= self.end
+            && self.end as usize <= text.len()
+        {
+            return Span { start: span.start + self.start, end: span.start + self.end, ..*span };
+        }
         match self.ends() {
             None => Span::NOWHERE,
             Some((first, None)) => first.span,

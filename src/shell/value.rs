@@ -23,6 +23,9 @@ impl Marks {
     /// Comes from `$0` or `BASH_SOURCE` of the outermost script.
     pub const OWN_PATH: Marks = Marks(1 << 4);
 
+    /// The default in `${name:-word}`, which the caller may override.
+    pub const DEFAULT: Marks = Marks(1 << 5);
+
     /// A mark whose meaning is the host's business.
     pub const fn host(index: u32) -> Marks {
         Marks(1 << (8 + index))

@@ -157,10 +157,11 @@ impl HeaderWriter<'_, '_, '_> {
                 format!("{text:width$}"),
             ));
             self.draft.tell(format!(
-                "line {}: --{}={} is now --{name}={value}",
+                "line {}: --{}={} is now --{name}={value}{}",
                 job.line(span),
                 old.name(),
-                old.value().text
+                old.value().text,
+                if after.contains('#') { "; see whether its comment still holds" } else { "" }
             ));
         }
         Ok(())

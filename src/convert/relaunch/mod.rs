@@ -7,6 +7,7 @@ mod adapter;
 mod cleanup;
 mod draft;
 mod layout;
+mod obstacles;
 mod reads;
 mod splice;
 mod styles;

@@ -98,7 +98,10 @@ impl Word {
                     } else {
                         written.into()
                     };
-                    let varies = part.marks.any(marks::BY_NODE | marks::BY_PROCESS | marks::DRAWN_IN_TASK);
+                    // A command that a task's shell ran may give something else in the batch shell.
+                    let is_tasks_command = !layers.is_empty() && (text.contains("$(") || text.contains('`'));
+                    let varies =
+                        is_tasks_command || part.marks.any(marks::BY_NODE | marks::BY_PROCESS | marks::DRAWN_IN_TASK);
                     pieces.push(if varies { Piece::Task(text) } else { Piece::Batch(text) });
                 }
                 None => pieces.push(Piece::Text(

@@ -1,7 +1,7 @@
 //! The one model that every launcher is read into and written from.
 
 use super::adapter::{self, Contract};
-use super::words::Word;
+use super::words::{Piece, Word};
 use super::{Outcome, Reads, Style, decline};
 use crate::job::marks::{self, Thing};
 use crate::job::{Backend, Environment, Job, Launch, Launcher, LauncherKind, Starter, Step, WrapperKind, programs};
@@ -33,6 +33,8 @@ pub struct Work<'j, 'a> {
     pub from: Style,
     pub to: Style,
     pub workers: u64,
+    /// How the script spells `workers`, if that is a default which the user may override at submission.
+    pub overridable_workers: Option<String>,
     pub one_node: bool,
     pub meeting: Meeting<'a>,
     pub contract: Contract,
@@ -165,7 +167,8 @@ fn read<'j, 'a>(
     else {
         return decline(job, at, "the number of workers on each node is not known", "write it as a number");
     };
-    is_convertible(job, launch, to)?;
+    super::obstacles::is_convertible(job, launch, to)?;
+    let workers_word = overridable_count(job, launch, to)?;
     let (call, old, worker) = words(job, launch)?;
     let form = match launch.launcher.as_ref().map(|launcher| &launcher.options) {
         Some(options) if options.has("module") => Form::Module,
@@ -180,99 +183,37 @@ fn read<'j, 'a>(
         .is_none_or(|launcher| launcher.nodes.is_some_and(|nodes| nodes.value.has(marks::NODE_COUNT)));
     let one_node = launch.nodes().is_some_and(|nodes| nodes.n == 1 && (nodes.sure || !follows_slurm));
     let meeting = if contract.own_meeting { Meeting::Own } else { meeting(job, launch, worker) };
-    Ok(Work { launch, step, from, to, workers: workers.n, one_node, meeting, contract, call, old, worker, form })
+    Ok(Work {
+        launch,
+        step,
+        from,
+        to,
+        workers: workers.n,
+        overridable_workers: workers_word,
+        one_node,
+        meeting,
+        contract,
+        call,
+        old,
+        worker,
+        form,
+    })
 }
 
-fn is_convertible(job: &Job, launch: &Launch, to: Style) -> Outcome<()> {
-    let (at, step) = (job.launch_span(launch), job.step_of(launch));
-    let by_hand = "convert this launch by hand";
-    if launch.is_piece || step.is_some_and(|step| step.parent.is_some() || step.is_multi_program()) {
-        return decline(job, at, "this launch is one of several that make up a group", "start the group with one srun");
-    }
-    if let Some(span) = launch
-        .wrappers
-        .iter()
-        .find_map(|wrapper| wrapper.clears_environment())
-        .or(step.and_then(|step| step.restricted))
-    {
-        return decline(
+/// A count such as `${GPUS:-4}` must stay a variable, which only a launcher's own option can take.
+fn overridable_count(job: &Job, launch: &Launch, to: Style) -> Outcome<Option<String>> {
+    let counts = ["nproc_per_node", "num_gpus", "num_processes"];
+    let setting = launch.launcher.as_ref().and_then(|launcher| launcher.options.any_of(&counts));
+    let Some(setting) = setting.filter(|setting| setting.value().has(Marks::DEFAULT)) else { return Ok(None) };
+    match Word::spelling(job, setting.value()).map(|word| word.0).as_deref() {
+        Some([Piece::Batch(text)]) if to.holds_port() && setting.name() != "num_processes" => Ok(Some(text.clone())),
+        _ => decline(
             job,
-            span,
-            "this keeps the script's variables from the workers, and their ranks travel in those",
-            "remove it",
-        );
+            setting.span(),
+            format!("the number of workers can be overridden at submission, and {} would need it fixed", to.name()),
+            "write it as a number",
+        ),
     }
-    let names_framework = |arg: &&Arg| {
-        ["horovod", "mpi4py", "jax"]
-            .iter()
-            .any(|name| arg.text().split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word == *name))
-    };
-    let plugin = step
-        .and_then(|step| step.options.get("mpi"))
-        .filter(|plugin| plugin.known() != Some("none") && launch.launcher.is_none());
-    if let Some(span) = plugin.map(|plugin| plugin.span()).or(launch
-        .program
-        .iter()
-        .find(names_framework)
-        .filter(|_| launch.launcher.is_none())
-        .map(Arg::span))
-    {
-        return decline(
-            job,
-            span,
-            format!(
-                "the program seems to find its peers through MPI or JAX, which {} does not serve in the same way",
-                to.name()
-            ),
-            "if it does not, remove this",
-        );
-    }
-    let is_macro = |arg: &&Arg| {
-        arg.value.parts.iter().any(|part| {
-            part.is_text() && ["$$", "${local_rank}", "$local_rank"].iter().any(|text| part.text.contains(text))
-        })
-    };
-    if let Some(arg) = launch.program.iter().find(is_macro) {
-        return decline(
-            job,
-            arg.span(),
-            "torchrun and accelerate substitute `$$` and `${local_rank}` in arguments, and the others do not",
-            by_hand,
-        );
-    }
-    let Some(launcher) = &launch.launcher else { return Ok(()) };
-    if launcher.nodes.is_some_and(|nodes| nodes.value.text.contains(':')) && launcher.node_count.is_none() {
-        return decline(job, at, "an elastic number of nodes has no equivalent", "give --nnodes one number");
-    }
-    if let Some(word) =
-        launcher.options.mistakes.first().map(|mistake| mistake.arg).or(launcher.options.unread.first().copied())
-    {
-        return decline(
-            job,
-            word.span(),
-            format!("`{}` is not an option that can be carried over", word.text()),
-            "write it out, or remove it",
-        );
-    }
-    if !launcher.is_standard() {
-        return decline(
-            job,
-            at,
-            format!("`{}` is not the standard launcher, and may do more", launcher.words[0].text()),
-            by_hand,
-        );
-    }
-    let nodes = if step.is_some() || launcher.reaches_nodes { launch.nodes() } else { job.allocation.nodes };
-    let agrees = nodes.zip(launcher.node_count).is_some_and(|(nodes, told)| nodes.n == told.n);
-    if !agrees || launch.copies_per_node().is_none_or(|copies| copies.n != 1) || !job.runs_in_every_task(launch) {
-        return decline(
-            job,
-            at,
-            "the launcher is not known to start once on each of the nodes that it is told of",
-            "repair what `sbatchlint check` finds, and give --nodes and --ntasks-per-node=1",
-        );
-    }
-    Ok(())
 }
 
 /// The call that holds the launch's words, the words that go, and those of the worker.

@@ -265,7 +265,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             (b'?', _) | (b'-' | b'=', Some(true)) => return Fallback::Own,
             (b'+', Some(false)) => return Fallback::Value(Value::EMPTY),
             (_, Some(_)) => own.marks().only(Marks::ASSUMED | Marks::PICKED),
-            (b'-' | b'=', None) if from_outside && !word.pieces.is_empty() => Marks::ASSUMED,
+            (b'-' | b'=', None) if from_outside && !word.pieces.is_empty() => Marks::ASSUMED | Marks::DEFAULT,
             (_, None) => {
                 let other = if sign == b'+' { Value::EMPTY } else { own };
                 let choices = [other, self.expand(word)];

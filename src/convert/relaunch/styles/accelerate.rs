@@ -1,6 +1,6 @@
 //! `accelerate launch`.
 
-use super::{Order, Written, total};
+use super::{Order, Written};
 use crate::convert::relaunch::words::{Word, line, option};
 use crate::convert::relaunch::{Outcome, decline};
 use crate::job::Job;
@@ -17,8 +17,7 @@ pub fn write(job: &Job, order: &Order) -> Outcome<Written> {
     }
     // Spelt out, so that the user's default configuration file cannot change them.
     let mut options = vec![line("--multi_gpu --mixed_precision=no --dynamo_backend=no")];
-    options
-        .extend([option("num_machines", order.nodes()), option("num_processes", total(work.one_node, work.workers))]);
+    options.extend([option("num_machines", order.nodes()), option("num_processes", order.all_workers())]);
     if !work.one_node {
         // c10d ignores the rank, but accelerate insists on having one.
         options.push(if order.drawn {

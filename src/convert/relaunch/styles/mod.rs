@@ -96,6 +96,18 @@ impl Order<'_> {
         if self.work.one_node { Word::text(1) } else { Word::batch(NODES) }
     }
 
+    fn workers(&self) -> Word {
+        self.work.overridable_workers.as_ref().map_or(Word::text(self.work.workers), Word::batch)
+    }
+
+    fn all_workers(&self) -> Word {
+        match &self.work.overridable_workers {
+            Some(count) if !self.work.one_node => Word::batch(format!("$((SLURM_JOB_NUM_NODES * {count}))")),
+            Some(_) => self.workers(),
+            None => total(self.work.one_node, self.work.workers),
+        }
+    }
+
     fn form_option(&self, module: &str) -> Option<Line> {
         [(Form::Command, "--no_python"), (Form::Module, module)]
             .into_iter()
@@ -201,7 +213,7 @@ pub fn write(draft: &mut Draft, work: &Work, change: &Change) -> Outcome<()> {
     let earliest = starter(draft, work, change, site, &mut lines, &mut preparation)?;
     splice::splice(draft, work.call, old, Some((site, &lines)), work.environment())?;
     draft.prepare(earliest.span.min(site.span), &preparation);
-    describe(draft, work, definition.is_some());
+    describe(draft, work, definition.is_some(), order.interpreter.is_some());
     Ok(())
 }
 
@@ -257,7 +269,7 @@ fn threads(job: &Job, work: &Work) -> Option<String> {
     (!is_set).then(|| format!("OMP_NUM_THREADS=${{OMP_NUM_THREADS:-{count}}}"))
 }
 
-fn describe(draft: &mut Draft, work: &Work, adapted: bool) {
+fn describe(draft: &mut Draft, work: &Work, adapted: bool, has_interpreter: bool) {
     let (job, name) = (draft.job, work.to.name());
     let line = job.line(job.call(work.launch.call).span());
     draft.tell(format!(
@@ -290,6 +302,7 @@ fn describe(draft: &mut Draft, work: &Work, adapted: bool) {
             quote::word(work.worker[0].text())
         )),
         _ if work.launch.containers().next().is_some() => draft.tell(format!("needs {name} inside the container")),
+        _ if has_interpreter => draft.tell(format!("needs {name} installed for the Python that the script names")),
         _ => draft.tell(format!("needs {name} on PATH")),
     }
 }

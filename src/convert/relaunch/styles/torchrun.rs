@@ -4,7 +4,7 @@ use super::{Order, Written};
 use crate::convert::relaunch::words::{Word, line, option};
 
 pub fn write(order: &Order) -> Written {
-    let mut options = vec![option("nnodes", order.nodes()), option("nproc_per_node", Word::text(order.work.workers))];
+    let mut options = vec![option("nnodes", order.nodes()), option("nproc_per_node", order.workers())];
     match (order.host.clone(), order.port.clone()) {
         (None, None) => options[0] = line("--standalone"),
         (Some(host), Some(port)) if order.drawn => options.extend([
