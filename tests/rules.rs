@@ -146,6 +146,14 @@ fn headers_are_refused_exactly_when_sbatch_refuses_them() {
 }
 
 #[test]
+fn cpus_per_task_keeps_the_node_count_from_being_a_task_count() {
+    let found =
+        |options: &str| faults(&format!("#!/bin/bash\n#SBATCH --nodes=1 --gpus-per-task=2 {options}\nsrun ./a\n"));
+    assert_eq!([found(""), found("-c2 --gpus=4")], [[""; 0]; 2]);
+    assert_eq!([found("-c2"), found("--gpus=4")], [["gpu-count-conflict"]; 2]);
+}
+
+#[test]
 fn what_another_program_or_the_command_line_may_supply_is_no_error() {
     let folder = common::Folder::with(&[
         ("queue.qtf", "#!/bin/bash\n#SBATCH --time=WALL_CLOCK_TAG\nsrun ./solver\n"),

@@ -4,32 +4,42 @@ use crate::slurm::Request;
 pub fn check(report: &mut Report) {
     for options in &report.job.header.components {
         let request = Request::new(options, false);
-        if let Some((message, first, second)) = refusal(&request, options).or_else(|| mixed_types(options)) {
+        let conflict = mixed_types(options)
+            .map(|found| (Releases::ALL, found))
+            .or_else(|| Some((strict_releases(&request), refusal(&request, options)?)));
+        let uncounted = request.gpus_per_task.count().filter(|_| {
+            !has_task_count(&request)
+                && options.unread.is_empty()
+                && conflict.as_ref().is_none_or(|found| found.0 != Releases::ALL)
+        });
+        if let Some(each) = uncounted {
+            without_task_count(report, &request, each);
+        } else if let Some((releases, (message, first, second))) = conflict {
             let message = format!("{message}, so sbatch refuses the script");
             report
-                .on(strict_releases(&request), Severity::Error, Effect::Refused, first, message)
+                .on(releases, Severity::Error, Effect::Refused, first, message)
                 .map(|finding| finding.also(second, "").help("make the counts agree, or ask for GPUs in one way only"));
-        } else if let Some(each) = request
-            .gpus_per_task
-            .count()
-            .filter(|_| !request.tasks.or(request.nodes).or(request.gpus).is_given() && options.unread.is_empty())
-        {
-            let releases = if request.tasks_per_node.is_given() { Releases::since(2302) } else { Releases::ALL };
-            if !report.job.subject.fragment
-                && let Some(finding) = report.on(
-                    releases,
-                    Severity::Warning,
-                    Effect::Refused,
-                    each.span,
-                    "sbatch refuses --gpus-per-task, unless its command line gives --ntasks, --nodes or --gpus",
-                )
-            {
-                finding.help("add --nodes, or if it is given at submission, `# sbatchlint: assume --nodes=2`");
-            }
         } else if let (Some(gres), Some(each)) = (request.gres_gpus.count(), request.gpus_per_node.count()) {
             both_spellings(report, options, gres, each);
         }
     }
+}
+
+/// sbatch takes --nodes for a task count too, but not if --cpus-per-task is given.
+fn has_task_count(request: &Request) -> bool {
+    request.tasks.or(request.gpus).is_given()
+        || request.nodes.is_given() && (request.tasks_per_node.is_given() || !request.cpus_per_task.is_given())
+}
+
+fn without_task_count(report: &mut Report, request: &Request, each: Count) {
+    if report.job.subject.fragment {
+        return;
+    }
+    let releases = if request.tasks_per_node.is_given() { Releases::since(2302) } else { Releases::ALL };
+    let message = "sbatch refuses --gpus-per-task with no task count, unless its command line gives one";
+    report.on(releases, Severity::Warning, Effect::Refused, each.span, message).map(|finding| {
+        finding.help("add --ntasks, or if it is given at submission, `# sbatchlint: assume --ntasks=8`")
+    });
 }
 
 /// Slurm 22.05 takes a job on several nodes whose tasks would just fill one of them, where 24.11 refuses it.
@@ -61,8 +71,7 @@ fn refusal(request: &Request, options: &Options) -> Option<(String, Span, Span)>
             says(wrong, format!("{} in all is not {} on each node", gpus(total), each.n), total, each)
         }),
         total.zip(per_task).and_then(|(total, each)| {
-            // With no task count, sbatch starts one task on each node.
-            let tasks = all_tasks.or(nodes.filter(|_| no_count));
+            let tasks = all_tasks.or(nodes.filter(|_| no_count && !request.cpus_per_task.is_given()));
             let wrong = total.per(each).is_none_or(|implied| tasks.is_some_and(|tasks| tasks.n != implied.n));
             says(wrong, format!("{} in all is not {} for each task", gpus(total), each.n), total, each)
         }),
