@@ -13,7 +13,11 @@ pub fn check(report: &mut Report) {
         let each = request.tasks_per_node.count();
         let room = each.map(|each| (each.n.saturating_mul(least), each.n.saturating_mul(most)));
         let finding = match room {
-            Some((_, room)) if tasks.n > room => report.error(
+            Some((_, room)) if tasks.n > room => report.add(
+                // Slurm 22.05 takes this one mixture.
+                Severity::error_if(
+                    ![request.gpus, request.node_gpus(), request.cpus_per_gpu].iter().all(|asked| asked.is_given()),
+                ),
                 Effect::Refused,
                 tasks.span,
                 format!("{} do not fit in room for {room}, so sbatch refuses the script", plural(tasks.n, "task")),
