@@ -67,6 +67,7 @@ fn what_cannot_stay_the_same_job_is_declined_at_its_line() {
         (&format!("1\n{torchrun} --nnodes=2 \\\n --max_restarts=3 a.py"), "srun", 5, "no equivalent of --max_restarts"),
         (&format!("2\n{torchrun} --nnodes=2 a.py"), "srun", 4, "once on each"),
         ("2\nsrun --cpu-bind=mask_cpu:0x1,0x2 python a.py", "torchrun", 4, "--cpu-bind"),
+        (&format!("2\n{}", "srun python a.py\n".repeat(2001)), "torchrun", 1, "too many commands"),
         ("2\nsrun --multi-prog ranks.conf", "torchrun", 4, "different programs"),
         ("3\nsrun python a.py", "torchrun", 4, "3 tasks for 2 GPUs"),
         ("2\nsrun python a.py\nunused() {\n srun python b.py\n}", "torchrun", 6, "does not run"),
@@ -131,4 +132,10 @@ proptest! {
             prop_assert_eq!(faults(&script), [""; 0], "{}", script);
         }
     }
+}
+
+#[test]
+fn a_spec_is_known_by_its_ending_in_either_case() {
+    let folder = Folder::with(&[("JOB.YAML", &converted(&fixture("jobs/pretrain.sbatch"), "yaml"))]);
+    assert!(folder.run(&["convert", "JOB.YAML", "--to", "sbatch"]).stdout.starts_with("#!/bin/bash\n"));
 }

@@ -27,6 +27,10 @@ use draft::Draft;
 use splice::Depth;
 use work::Work;
 
+/// Checking a conversion compares each of these with each edit.
+const MAX_COMMANDS: usize = 2000;
+const MAX_ASSIGNMENTS: usize = 20_000;
+
 /// A way of starting one worker for each GPU.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Style {
@@ -93,6 +97,11 @@ fn readable(job: &Job) -> Outcome<()> {
             "run `sbatchlint check --fix` first",
         ),
         (job.trace.exhausted, "the script is too long-running to follow in full", "convert the launch by hand"),
+        (
+            job.launches.len() > MAX_COMMANDS || job.trace.assignments.len() > MAX_ASSIGNMENTS,
+            "the script runs too many commands or assignments to compare them all",
+            "move the launch to a script of its own",
+        ),
         (
             job.header.is_heterogeneous(),
             "the job is heterogeneous, so its nodes do not all do the same",

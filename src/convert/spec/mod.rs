@@ -33,8 +33,8 @@ pub fn schema() -> serde_json::Value {
 
 /// Is this file to be read as a spec?
 pub fn is_spec(name: &str, text: &str) -> bool {
-    name.ends_with(".yaml")
-        || name.ends_with(".yml")
+    name.rsplit_once('.')
+        .is_some_and(|(_, ending)| ["yaml", "yml"].iter().any(|yaml| ending.eq_ignore_ascii_case(yaml)))
         || name == STANDARD_INPUT && !text.starts_with("#!") && resembles(text)
 }
 
