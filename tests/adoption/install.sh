@@ -15,7 +15,7 @@ works() {
 }
 
 cargo install --quiet --locked --path published --root from-path
-cargo install --quiet --locked --git "$url" --root from-git
+cargo install --quiet --locked --git "$url" sbatchlint --root from-git
 (cd published && cargo package --quiet --locked --no-verify)
 version=$(from-path/bin/sbatchlint --version)
 tar -xzf "$CARGO_TARGET_DIR/package/${version/ /-}.crate"
