@@ -93,7 +93,7 @@ impl Resolver {
 
     /// Every configuration, profile and baseline that was read or looked for so far, as absolute paths.
     pub fn consulted(&self) -> impl Iterator<Item = &Path> {
-        self.reader.consulted.iter().map(PathBuf::as_path)
+        self.reader.consulted.iter().map(Path::new)
     }
 
     pub fn resolve(&mut self, path: &Path) -> Result<Resolved, String> {

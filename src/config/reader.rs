@@ -22,7 +22,7 @@ const MAX_BYTES: u64 = 64 << 20;
 #[derive(Default)]
 pub struct Reader {
     pub current: PathBuf,
-    pub consulted: BTreeSet<PathBuf>,
+    pub consulted: BTreeSet<OsString>,
     profiles: FxHashMap<OsString, Arc<Cluster>>,
     baselines: FxHashMap<OsString, Arc<Baseline>>,
 }

@@ -137,7 +137,8 @@ pub fn reaches_other_nodes(name: &str) -> bool {
         "gerun",
         "mpprun",
     ];
-    names.contains(&name) || name.contains("mpirun") || name.contains("mpiexec") || name.contains("srun")
+    let holds = |word: &str| name.as_bytes().windows(word.len()).any(|part| part == word.as_bytes());
+    names.contains(&name) || holds("mpirun") || holds("mpiexec") || holds("srun")
 }
 
 /// The value of one of a program's own options, as `--name value`, `--name=value` or Hydra's `name=value`.

@@ -246,10 +246,12 @@ fn snapshot<'a>(shell: &mut JobShell<'a>) -> Environment<'a> {
 /// Marks the output of a command that gives each task something else.
 fn drawn(shell: &JobShell, program: &[Arg]) -> Marks {
     let inputs = program.iter().fold(Marks::NONE, |marks, arg| marks | arg.value.marks()).without(Marks::LOOSE);
+    if shell.host.layout().tasks.is_none_or(|tasks| tasks.n < 2) {
+        return inputs;
+    }
     let random = matches!(program.first().and_then(Arg::program), Some("shuf" | "uuidgen" | "mktemp" | "od"))
         || program.iter().any(|arg| ["%N", "random", "bind((", "uuid"].iter().any(|hint| arg.text().contains(hint)));
-    let several = shell.host.layout().tasks.is_some_and(|tasks| tasks.n > 1);
-    if random && several { inputs | marks::DRAWN_IN_TASK } else { inputs }
+    if random { inputs | marks::DRAWN_IN_TASK } else { inputs }
 }
 
 fn housekeeping<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) {

@@ -225,5 +225,5 @@ fn written<'a>(text: Text<'a>, quote: Quote, out: &mut Chunks<'a>) {
 
 /// An unquoted `*` may match any number of files. The text stands, as it does when none match.
 fn globbed(part: Part) -> Part {
-    if part.text.contains('*') { part.marked(Marks::LOOSE | Marks::ASSUMED) } else { part }
+    if part.text.bytes().any(|byte| byte == b'*') { part.marked(Marks::LOOSE | Marks::ASSUMED) } else { part }
 }

@@ -14,10 +14,9 @@ pub(super) fn nodes(job: &Job, launch: &Launch) -> Option<Count> {
 pub fn check(report: &mut Report) {
     let job = report.job;
     let has_counts = |launch: &&Launch| {
-        launch
-            .program
-            .iter()
-            .any(|arg| arg.text().contains("nodes") || arg.text().contains("er.") || arg.text().contains("ic."))
+        // A quick look for `nodes`, `trainer.` and `fabric.`, since a loop may start many programs.
+        let hints = |text: &str| text.as_bytes().windows(3).any(|three| matches!(three, b"des" | b"er." | b"ic."));
+        programs::runs_python(launch.program) && launch.program.iter().any(|arg| hints(arg.text()))
     };
     for launch in job.launches.iter().filter(|launch| launch.launcher.is_none()).filter(has_counts) {
         let in_step = |count: Option<Count>| count.filter(|_| launch.step.is_some() && !launch.is_piece);
