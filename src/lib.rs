@@ -1,7 +1,4 @@
-//! A linter and converter for Slurm batch scripts. Each module imports only from those listed after it.
-//!
-//! `cli` and `lsp`, `config`, `report`, `document`, `convert`, `lint`, `job`, `slurm`, `shell`, then
-//! `edit`, `secrets`, `yaml`, `suggest` and `source`.
+//! A linter and converter for Slurm batch scripts. `docs/architecture.md` shows how the modules are layered.
 
 pub mod cli;
 pub mod config;

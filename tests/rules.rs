@@ -163,3 +163,10 @@ fn what_another_program_or_the_command_line_may_supply_is_no_error() {
     let ran = folder.run(&["check", "--format", "concise", "--fail-on", "error"]);
     assert_eq!((ran.code, ran.stdout.matches("warning[").count()), (0, 2), "{}", ran.stdout);
 }
+
+#[test]
+fn only_a_shell_that_reads_its_profile_may_know_conda() {
+    let found = |option: &str| faults(&format!("#!/bin/bash {option}\n#SBATCH -N1\nconda activate ml\npython a.py\n"));
+    assert_eq!([found("-el"), found("--login")], [[""; 0]; 2]);
+    assert_eq!(found("--noprofile"), ["conda-activate"]);
+}

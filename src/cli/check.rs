@@ -15,7 +15,7 @@ use crate::report::{self, Format, Printer, Summary};
 
 /// Files are taken this many at a time, which bounds memory and keeps the order stable.
 const BATCH: usize = 2048;
-/// Starting a thread costs more than checking a few files. Login nodes also limit threads.
+/// Half a batch. Login nodes limit threads, so there are at most two, and none for a small run.
 const FILES_FOR_A_THREAD: usize = 1024;
 
 /// What some files gave.
@@ -116,7 +116,7 @@ type Work = (Entry, Option<Slot>);
 
 impl Run<'_> {
     fn in_parallel(&self, batch: &[Work]) -> Vec<Outcome> {
-        if batch.len() < 2 * FILES_FOR_A_THREAD {
+        if batch.len() <= FILES_FOR_A_THREAD + FILES_FOR_A_THREAD / 2 {
             return vec![self.in_turn(batch)];
         }
         std::thread::scope(|scope| {

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 use crate::document::Settings;
 use crate::job::Site;
-use crate::lint::{Checked, Selection, Selector};
+use crate::lint::{Selection, Selector};
 use crate::slurm::Releases;
 use baseline::Slot;
 pub use file::Configuration;
@@ -79,16 +79,6 @@ impl Resolver {
 
     pub fn settings_for(&mut self, path: &Path) -> Result<Arc<Settings>, String> {
         Ok(self.resolve(path)?.settings)
-    }
-
-    pub fn is_excluded(&mut self, path: &Path) -> Result<bool, String> {
-        Ok(self.resolve(path)?.excluded)
-    }
-
-    /// Takes out the findings that the file's baseline holds, if it has one.
-    pub fn drop_baselined(&mut self, path: &Path, checked: &mut Checked) -> Result<(), String> {
-        self.baseline_for(path)?.map(|slot| slot.sift(checked));
-        Ok(())
     }
 
     /// Every configuration, profile and baseline that was read or looked for so far, as absolute paths.

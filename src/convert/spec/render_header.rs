@@ -6,7 +6,6 @@ use super::lift_header::is_option_name;
 use super::model::{DEFAULT_INTERPRETER, Launch, Resource, Spec, Text, name};
 use super::sheet::{Checked, Sheet};
 use super::words;
-use crate::convert::Style;
 use crate::shell::options::{Lookup, Takes};
 use crate::shell::quote;
 use crate::slurm::{Releases, Tool, values};
@@ -141,8 +140,7 @@ impl Sheet<'_> {
         let gpus = (amount(Resource::Gres).and_then(|gres| Some(values::gres_gpus(&gres)?.count)).filter(|&n| n > 0))
             .or_else(|| Some(values::gpus(&amount(Resource::GpusPerNode)?)?.count))
             .or_else(|| share(values::gpus(&amount(Resource::Gpus)?)?.count));
-        let starts_workers = !matches!(first.launcher.value.0, Style::Srun | Style::Mpirun);
-        if starts_workers && tasks.zip(gpus).is_some_and(|(tasks, gpus)| tasks != gpus) {
+        if first.launcher.value.0.starts_workers() && tasks.zip(gpus).is_some_and(|(tasks, gpus)| tasks != gpus) {
             let message = "without `via`, the task counts follow from the launcher; remove them from `resources`";
             return self.error(first.launcher.notes.at.start, message);
         }

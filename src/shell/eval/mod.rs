@@ -285,10 +285,6 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         self.trace.written(path).map(|write| write.content)
     }
 
-    pub fn is_function(&self, name: &str) -> bool {
-        self.functions.contains_key(name)
-    }
-
     fn text(&self, text: &str, span: Span, marks: Marks) -> Value<'a> {
         Value::computed(self.arena, text, span, marks)
     }

@@ -37,7 +37,7 @@ impl Style {
         !matches!(self, Style::Srun | Style::Mpirun)
     }
 
-    /// It listens on the meeting's port itself, and turns an unset `OMP_NUM_THREADS` into 1.
+    /// It listens on the meeting's port itself.
     pub fn holds_port(self) -> bool {
         matches!(self, Style::Torchrun | Style::Accelerate)
     }
@@ -253,7 +253,7 @@ fn plain_python(worker: &[Arg]) -> Option<(usize, Form)> {
     }
 }
 
-/// torchrun and accelerate turn an unset thread count into 1, and the others leave it to the CPUs at hand.
+/// accelerate, and torchrun with several workers, turn an unset thread count into 1. The others leave it unset.
 fn threads(job: &Job, work: &Work) -> Option<String> {
     let limits = |style: Style| style == Style::Accelerate || style == Style::Torchrun && work.workers > 1;
     let environment = work.environment();

@@ -15,7 +15,7 @@ pub fn check(report: &mut Report) {
         .text
         .lines()
         .next()
-        .is_some_and(|shebang| shebang.split(' ').any(|word| word.starts_with('-') && word.contains(['l', 'i'])));
+        .is_some_and(|shebang| shebang.starts_with("#!") && shebang.split(' ').any(reads_profile));
     if !is_login_shell && !job.trace.calls[..call.index].iter().any(prepares) {
         let hook = if call.name() == "conda" {
             "conda shell.bash hook".into()
@@ -39,4 +39,9 @@ pub fn check(report: &mut Report) {
             .note(Effect::Crash, call.span(), "many activation scripts fail under `set -u`")
             .help("wrap it in `set +u` and `set -u`");
     }
+}
+
+/// Does this option of bash make it read the user's start-up files?
+fn reads_profile(option: &str) -> bool {
+    option == "--login" || option.starts_with('-') && !option.starts_with("--") && option.contains(['l', 'i'])
 }
