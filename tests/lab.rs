@@ -9,16 +9,12 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 use std::time::Instant;
 
-use common::{Folder, examples, findings, fixture, project_file};
+use common::{Folder, examples, findings, fixture, on_login_host, project_file};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use sbatchlint::lint::{self, Effect};
 use serde_json::Value;
-
-fn on_login_host(args: &[&str]) -> std::process::Output {
-    Command::new(project_file("tests/lab/slurm-lab")).arg("run").args(args).output().unwrap()
-}
 
 struct Run {
     hardware: Vec<String>,

@@ -2,13 +2,7 @@
 
 mod common;
 
-use std::process::{Command, Output};
-
-use common::{Folder, project_file};
-
-fn lab(args: &[&str]) -> Output {
-    Command::new(project_file("tests/lab/slurm-lab")).arg("run").args(args).output().unwrap()
-}
+use common::{Folder, on_login_host};
 
 /// The lab has four nodes, each with 192 CPUs, 1 TB and 8 GPUs of type a100.
 const REFUSED: &str = "-p nope; -p gpu,nope; -p GPU; -N5; -N5-8; -c193; -N1 -n193; -n769; --ntasks-per-node=193; \
@@ -26,7 +20,8 @@ fn the_profile_refuses_what_sbatch_refuses() {
     let folder = Folder::with(&[]);
     let import = |layout: &[&str]| {
         let show = |what: &[&str]| {
-            String::from_utf8(lab(&[&["scontrol", "--all"], layout, &["show"], what].concat()).stdout).unwrap()
+            String::from_utf8(on_login_host(&[&["scontrol", "--all"], layout, &["show"], what].concat()).stdout)
+                .unwrap()
         };
         let saved = [&["partition"][..], &["node"], &["config"], &["assoc_mgr", "flags=qos"]].map(show).concat();
         let ran = folder.run_with_input(&["cluster", "import", "-"], &saved);
@@ -40,7 +35,7 @@ fn the_profile_refuses_what_sbatch_refuses() {
     for (headers, refused) in [(REFUSED, true), (ACCEPTED, false)] {
         for header in headers.split("; ") {
             folder.write("job.sh", format!("#!/bin/bash\n#SBATCH {header}\ntrue\n"));
-            let real = lab(&["sbatch", "--test-only", folder.path("job.sh").to_str().unwrap()]);
+            let real = on_login_host(&["sbatch", "--test-only", folder.path("job.sh").to_str().unwrap()]);
             assert_eq!(!real.status.success(), refused, "{header}: {real:?}");
             let found =
                 folder.run(&["check", "--cluster=lab.yaml", "--select=cluster", "--format=json", "job.sh"]).json();

@@ -140,3 +140,8 @@ pub fn calls_of_p(body: &str) -> Vec<Vec<String>> {
         .map(|command| serde_json::from_value::<Vec<String>>(command["argv"].clone()).unwrap());
     all.filter(|argv| argv[0] == "p").map(|argv| argv[1..].to_vec()).collect()
 }
+
+/// Runs a command on the Slurm lab's login host.
+pub fn on_login_host(args: &[&str]) -> std::process::Output {
+    Command::new(project_file("tests/lab/slurm-lab")).arg("run").args(args).output().unwrap()
+}

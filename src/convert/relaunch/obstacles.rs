@@ -5,6 +5,7 @@ use crate::job::{Job, Launch, Launcher, Wrapper, WrapperKind, programs};
 use crate::lint::wording::brief;
 use crate::shell::Arg;
 use crate::shell::eval::{Call, Handler};
+use crate::shell::options::Options;
 use crate::shell::syntax::ast::Stream;
 use crate::source::Span;
 
@@ -91,16 +92,7 @@ pub fn is_convertible(job: &Job, launch: &Launch, to: Style) -> Outcome<()> {
     if launcher.nodes.is_some_and(|nodes| nodes.value.text.contains(':')) && launcher.node_count.is_none() {
         return decline(job, at, "an elastic number of nodes has no equivalent", "give --nnodes one number");
     }
-    if let Some(word) =
-        launcher.options.mistakes.first().map(|mistake| mistake.arg).or(launcher.options.unread.first().copied())
-    {
-        return decline(
-            job,
-            word.span(),
-            format!("`{}` is not an option that can be carried over", word.text()),
-            "write it out, or remove it",
-        );
-    }
+    all_options_read(job, &launcher.options, "write it out, or remove it")?;
     if !launcher.is_standard() {
         return decline(
             job,
@@ -120,6 +112,16 @@ pub fn is_convertible(job: &Job, launch: &Launch, to: Style) -> Outcome<()> {
         );
     }
     Ok(())
+}
+
+/// Declines at the first word that was not understood as an option.
+pub fn all_options_read(job: &Job, options: &Options, help: &str) -> Outcome<()> {
+    match options.mistakes.first().map(|mistake| mistake.arg).or(options.unread.first().copied()) {
+        Some(word) => {
+            decline(job, word.span(), format!("`{}` is not an option that can be carried over", word.text()), help)
+        }
+        None => Ok(()),
+    }
 }
 
 /// Apptainer mounts it unless told not to. The others mount only what they are given.

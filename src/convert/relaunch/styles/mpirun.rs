@@ -5,7 +5,7 @@ use crate::convert::relaunch::draft::Draft;
 use crate::convert::relaunch::layout::Change;
 use crate::convert::relaunch::words::{Line, line};
 use crate::convert::relaunch::work::Work;
-use crate::convert::relaunch::{Outcome, decline};
+use crate::convert::relaunch::{Outcome, decline, obstacles};
 use crate::job::Step;
 
 /// Left to itself, Open MPI would pin each rank to one core.
@@ -22,16 +22,7 @@ pub fn write(work: &Work, change: &Change) -> Line {
 /// Checks that an mpirun can go, and returns the exports that stand in for its `-x NAME=value`.
 pub fn read(draft: &mut Draft, work: &Work, step: &Step) -> Outcome<Option<String>> {
     let (job, mut exports) = (draft.job, Vec::new());
-    if let Some(word) =
-        step.options.mistakes.first().map(|mistake| mistake.arg).or(step.options.unread.first().copied())
-    {
-        return decline(
-            job,
-            word.span(),
-            format!("`{}` is not an option that can be carried over", word.text()),
-            "remove it",
-        );
-    }
+    obstacles::all_options_read(job, &step.options, "remove it")?;
     for setting in &step.options.settings {
         match (setting.name(), setting.value().split_once(job.arena, '=')) {
             ("x", Some((name, value))) => {
