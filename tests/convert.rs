@@ -2,6 +2,8 @@
 
 mod common;
 
+use std::collections::BTreeSet;
+
 use common::{Folder, Ran, assert_generated, faults, fixture, plan};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -64,7 +66,12 @@ fn what_cannot_stay_the_same_job_is_declined_at_its_line() {
     let torchrun = "srun torchrun --nproc_per_node=2 --rdzv_backend=c10d --rdzv_endpoint=$(hostname)";
     for (rest, style, line, reason) in [
         (&format!("1\n{torchrun} --nnodes=1:2 a.py")[..], "srun", 4, "elastic"),
-        (&format!("1\n{torchrun} --nnodes=2 \\\n --max_restarts=3 a.py"), "srun", 5, "no equivalent of --max_restarts"),
+        (
+            &format!("1\n{torchrun} --nnodes=2 \\\n --max_restarts=3 a.py"),
+            "srun",
+            5,
+            "no equivalent of torchrun's --max_restarts",
+        ),
         (&format!("2\n{torchrun} --nnodes=2 a.py"), "srun", 4, "once on each"),
         ("2\nsrun --cpu-bind=mask_cpu:0x1,0x2 python a.py", "torchrun", 4, "--cpu-bind"),
         (&format!("2\n{}", "srun python a.py\n".repeat(2001)), "torchrun", 1, "too many commands"),
@@ -99,6 +106,22 @@ fn what_is_decided_at_submission_or_in_a_task_stays_so() {
     let result = converted(script, "accelerate");
     assert!(result.contains("G=${1:-2}\n") && result.contains("$((SLURM_JOB_NUM_NODES * $G))"), "{result}");
     assert!(result.contains("is_host=\\$(((SLURM_NODEID))"), "{result}");
+}
+
+#[test]
+fn every_conversion_mentions_the_faults_that_it_carries_over() {
+    let script = fixture("jobs/task-per-gpu.sbatch") + "export NCCL_DEBUGG=INFO\nA = 1\n";
+    let said = format!(
+        "carried over: {}; see",
+        BTreeSet::from_iter(faults(&script)).into_iter().collect::<Vec<_>>().join(", ")
+    );
+    let spec = converted(&script, "yaml");
+    for input in [&script, &spec] {
+        for target in ["torchrun", "srun", "yaml", "sbatch"] {
+            let ran = convert(input, &[target]);
+            assert_eq!(ran.stderr.matches(&said).count(), 1, "to {target}: {ran:?}");
+        }
+    }
 }
 
 #[test]

@@ -110,6 +110,21 @@ fn what_a_spec_cannot_hold_is_declined_at_its_line() {
 }
 
 #[test]
+fn a_script_too_long_for_a_spec_is_declined() {
+    let commented = |lines: usize| format!("#!/bin/bash\n#SBATCH -N 1\n{}", "#\n".repeat(lines - 2));
+    assert_eq!(script_of(&spec_of(&commented(50_000))).lines().filter(|line| *line == "#").count(), 49_998);
+    // Each line of a `shell` step is indented, which takes this one past what can be read.
+    let wide = format!("#!/bin/bash\n#SBATCH -N 1\ncat <<'END'\n{}END\n", format!("{:>99}\n", "x").repeat(41_000));
+    for (script, complaint) in [
+        (commented(50_001), "job.sh:50001: not converted: a script of more than 50,000 lines"),
+        (wide, "job.sh:1: not converted: the spec would be larger than 4 MiB"),
+    ] {
+        let ran = convert("job.sh", &script, "yaml");
+        assert!(ran.code == 1 && ran.stderr.starts_with(complaint), "{}", ran.stderr);
+    }
+}
+
+#[test]
 fn the_node_count_is_stated_once() {
     let grown = |script: &str| script_of(&spec_of(script).replace("  nodes: 2", "  nodes: 5"));
     let script = grown(&fixture("spec/sweep.sh"));
@@ -160,7 +175,10 @@ fn check_points_into_the_spec_and_never_edits_it() {
     assert_eq!(json!(places), expected);
     assert_eq!(folder.read("job.yaml"), spec);
     let ran = folder.run(&["convert", "job.yaml", "--to", "sbatch"]);
-    assert!(ran.code == 0 && ran.stderr.contains("the job has 2 errors, starting with `launcher-per-task`"), "{ran:?}");
+    assert!(
+        ran.code == 0 && ran.stderr.contains("2 faults carried over: launcher-per-task, unknown-option"),
+        "{ran:?}"
+    );
 
     folder.write("job.yaml", spec.replace("- exclusve", "- exclusve  # sbatchlint: ignore[unknown-option]"));
     assert_eq!(folder.rules(&["job.yaml"]), ["launcher-per-task"]);

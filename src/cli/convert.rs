@@ -8,8 +8,7 @@ use super::args::Convert;
 use super::{Exit, Failure, files, print, tell};
 use crate::config::Resolver;
 use crate::convert::{self, Error, Request, Target};
-use crate::document::{Document, Kind};
-use crate::lint::{Severity, wording};
+use crate::document::Kind;
 use crate::report;
 use crate::secrets::Redactor;
 
@@ -52,9 +51,6 @@ pub fn run(args: &Convert) -> Result<Exit, Failure> {
             None => drop(print(&converted.bytes)?),
         }
         converted.summary.iter().for_each(|line| tell(redactor.mask(&format!("{name}: {line}"))));
-        if matches!(args.to, Target::Yaml | Target::Sbatch) {
-            faults(document).iter().for_each(|line| tell(format_args!("{name}: {line}")));
-        }
         Ok(Exit::Clean)
     })
 }
@@ -62,15 +58,4 @@ pub fn run(args: &Convert) -> Result<Exit, Failure> {
 /// Do both paths lead to one file, through any kind of link?
 fn is_same(a: &Path, b: &Path) -> bool {
     !files::is_stdin(b) && b.is_file() && a.is_file() && same_file::is_same_file(a, b).unwrap_or(false)
-}
-
-/// What to say of the errors that the job has in either form.
-fn faults(document: Document) -> Option<String> {
-    let findings = document.check(&Bump::new()).ok()?.findings;
-    let errors: Vec<_> = findings.iter().filter(|finding| finding.severity == Severity::Error).collect();
-    let first = errors.first()?.rule.name;
-    Some(format!(
-        "the job has {}, starting with `{first}`; run `sbatchlint check`",
-        wording::plural(errors.len(), "error")
-    ))
 }

@@ -1,13 +1,15 @@
 //! Conversions. The result is the same job, or the conversion is declined with a reason.
 
-pub mod relaunch;
+mod product;
+mod relaunch;
 pub mod spec;
 
 use bumpalo::Bump;
 
-use crate::job::Subject;
+use crate::job::{Job, Subject};
 use crate::source::Refusal;
 use crate::yaml;
+use product::{Note, Product};
 pub use relaunch::{Reads, Style};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -46,11 +48,12 @@ pub struct Request {
 
 pub struct Converted {
     pub bytes: Vec<u8>,
-    /// What changed, and what the result needs. May hold secrets.
+    /// What changed, what the result needs, and the faults that it kept. May hold secrets.
     pub summary: Vec<String>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("line {line}: {reason}")]
 pub struct Declined {
     pub line: usize,
     pub reason: String,
@@ -60,8 +63,8 @@ pub struct Declined {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("line {}: {}", .0.line, .0.reason)]
-    Declined(Declined),
+    #[error(transparent)]
+    Declined(#[from] Declined),
     #[error(transparent)]
     Refused(#[from] Refusal),
     /// The input is a spec with a mistake in it.
@@ -72,14 +75,12 @@ pub enum Error {
 /// `bytes` are the file behind `subject`; those that the conversion does not touch are kept exactly.
 pub fn convert<'a>(arena: &'a Bump, subject: Subject<'a>, bytes: &[u8], request: Request) -> Result<Converted, Error> {
     let is_spec = spec::is_spec(subject.name, subject.file);
-    match (request.target, request.target.style()) {
-        (Target::Yaml, _) if is_spec => spec::tidy(arena, subject.file),
-        (Target::Yaml, _) => spec::from_script(arena, subject, bytes),
-        (_, style) if is_spec => {
-            let script = spec::to_script(arena, subject, style, request.reads)?;
-            Ok(Converted { bytes: script.input.text.into(), summary: script.summary })
-        }
-        (_, Some(style)) => relaunch::relaunch(arena, subject, bytes, style, request.reads),
-        (_, None) => Ok(Converted { bytes: bytes.into(), summary: vec!["already a script; nothing changed".into()] }),
-    }
+    let product = match (request.target, request.target.style()) {
+        (Target::Yaml, _) if is_spec => spec::tidy(arena, subject)?,
+        (Target::Yaml, _) => spec::from_script(subject, bytes)?,
+        (_, style) if is_spec => spec::export(arena, subject, style, request.reads)?,
+        (_, Some(style)) => relaunch::relaunch(arena, subject, bytes, style, request.reads)?,
+        (_, None) => Product::unchanged(&Job::analyse(arena, subject)?, bytes, "already a script"),
+    };
+    Ok(Converted { summary: product.summary(), bytes: product.bytes })
 }

@@ -31,15 +31,14 @@ pub fn remove_unused(draft: &mut Draft) {
             if set.value.prefix().trim().contains(' ') {
                 let indent = job.files[0].indent(lines.start as usize);
                 draft.edit(Edit::insert_before(lines, format!("{indent}# No longer part of the launch. It stays because it is exported, so the program may read it.\n")));
-                draft.tell(format!(
-                    "line {}: {} is no longer used here; remove it unless the program reads it",
-                    job.line(set.span),
-                    set.name
-                ));
+                draft.tell(
+                    set.span,
+                    format!("{} is no longer used here; remove it unless the program reads it", set.name),
+                );
             }
         } else {
             draft.edit(Edit::delete(without_double_gap(draft, lines)));
-            draft.tell(format!("line {}: removed {}, which nothing uses any more", job.line(set.span), set.name));
+            draft.tell(set.span, format!("removed {}, which nothing uses any more", set.name));
         }
     }
 }

@@ -1,17 +1,57 @@
 //! What keeps a launch from being the same job under another launcher.
 
-use super::{Outcome, Style, decline};
-use crate::job::{Job, Launch, Launcher, Wrapper, WrapperKind, programs};
+use super::{Outcome, START, Style, decline};
+use crate::job::{Job, Language, Launch, Launcher, Wrapper, WrapperKind, programs};
 use crate::lint::wording::brief;
 use crate::shell::Arg;
 use crate::shell::eval::{Call, Handler};
-use crate::shell::options::Options;
+use crate::shell::options::{Options, Setting};
+use crate::shell::syntax::ParseError;
 use crate::shell::syntax::ast::Stream;
 use crate::source::Span;
 
+const BY_HAND: &str = "convert the launch by hand";
+/// Checking a conversion compares each of these with each edit.
+const MAX_COMMANDS: usize = 2000;
+const MAX_ASSIGNMENTS: usize = 20_000;
+
+/// Declines a script that was not understood in full.
+pub fn is_understood(job: &Job) -> Outcome<()> {
+    if let Some(ParseError::Syntax { at, message }) = &job.syntax.error {
+        return decline(job, at.span(), format!("the script is not valid bash: {message}"), "repair it first");
+    }
+    let obstacles = [
+        (job.language == Language::Other, "the script is not bash", BY_HAND),
+        (
+            job.raw.text.len() != job.subject.script.text.len(),
+            "the file has Windows line ends or a byte order mark",
+            "run `sbatchlint check --fix` first",
+        ),
+        (job.trace.exhausted, "the script is too long-running to follow in full", BY_HAND),
+        (
+            job.launches.len() > MAX_COMMANDS || job.trace.assignments.len() > MAX_ASSIGNMENTS,
+            "the script runs too many commands or assignments to compare them all",
+            "move the launch to a script of its own",
+        ),
+        (
+            job.header.is_heterogeneous(),
+            "the job is heterogeneous, so its nodes do not all do the same",
+            "convert each component as a job of its own",
+        ),
+        (
+            job.request.partial,
+            "sbatch ignores or cannot read part of the header, or there is none",
+            "repair what `sbatchlint check` finds in the header",
+        ),
+    ];
+    obstacles
+        .into_iter()
+        .find(|obstacle| obstacle.0)
+        .map_or(Ok(()), |(_, reason, help)| decline(job, START, reason, help))
+}
+
 pub fn is_convertible(job: &Job, launch: &Launch, to: Style) -> Outcome<()> {
     let (at, step) = (job.launch_span(launch), job.step_of(launch));
-    let by_hand = "convert this launch by hand";
     if launch.is_piece || step.is_some_and(|step| step.parent.is_some() || step.is_multi_program()) {
         return decline(job, at, "this launch is one of several that make up a group", "start the group with one srun");
     }
@@ -63,7 +103,7 @@ pub fn is_convertible(job: &Job, launch: &Launch, to: Style) -> Outcome<()> {
             job,
             arg.span(),
             "torchrun and accelerate substitute `$$` and `${local_rank}` in arguments, and the others do not",
-            by_hand,
+            BY_HAND,
         );
     }
     if to == Style::Deepspeed
@@ -77,7 +117,11 @@ pub fn is_convertible(job: &Job, launch: &Launch, to: Style) -> Outcome<()> {
             "mount $PWD at the same path, or choose another launcher",
         );
     }
-    let Some(launcher) = &launch.launcher else { return Ok(()) };
+    launch.launcher.as_ref().map_or(Ok(()), |launcher| is_replaceable(job, launch, launcher, to))
+}
+
+fn is_replaceable(job: &Job, launch: &Launch, launcher: &Launcher, to: Style) -> Outcome<()> {
+    let at = job.launch_span(launch);
     if !to.starts_workers()
         && launcher.workers.is_some_and(|workers| workers.n > 1)
         && let Some(span) = done_once_per_node(job, launch, launcher)
@@ -98,10 +142,10 @@ pub fn is_convertible(job: &Job, launch: &Launch, to: Style) -> Outcome<()> {
             job,
             at,
             format!("`{}` is not the standard launcher, and may do more", launcher.words[0].text()),
-            by_hand,
+            BY_HAND,
         );
     }
-    let nodes = if step.is_some() || launcher.reaches_nodes { launch.nodes() } else { job.allocation.nodes };
+    let nodes = if launch.step.is_some() || launcher.reaches_nodes { launch.nodes() } else { job.allocation.nodes };
     let agrees = nodes.zip(launcher.node_count).is_some_and(|(nodes, told)| nodes.n == told.n);
     if !agrees || launch.copies_per_node().is_none_or(|copies| copies.n != 1) || !job.runs_in_every_task(launch) {
         return decline(
@@ -122,6 +166,16 @@ pub fn all_options_read(job: &Job, options: &Options, help: &str) -> Outcome<()>
         }
         None => Ok(()),
     }
+}
+
+/// Declines at an option of `owner` that `target` lacks.
+pub fn no_equivalent<T>(job: &Job, setting: &Setting, owner: Style, target: Style) -> Outcome<T> {
+    decline(
+        job,
+        setting.span(),
+        format!("{} has no equivalent of {}'s --{}", target.name(), owner.name(), setting.name()),
+        "remove it if the job can do without, and convert again",
+    )
 }
 
 /// Apptainer mounts it unless told not to. The others mount only what they are given.

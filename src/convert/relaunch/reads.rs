@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
-use super::layout::Change;
+use super::header::Change;
 use super::work::Work;
 use super::{Outcome, decline};
 use crate::edit::Edit;
@@ -49,15 +49,12 @@ pub fn rewrite(draft: &mut Draft, works: &[Work], change: &Change) -> Outcome<()
             );
         }
         draft.edit(replacement(draft, read, &meaning));
-        draft.tell(format!("line {}: {} is rewritten so that it keeps its value", job.line(read.span), read.name));
+        draft.tell(read.span, format!("{} is rewritten so that it keeps its value", read.name));
     }
     if change.changes_tasks()
         && let Some(&unseen) = job.trace.unseen.first()
     {
-        draft.tell(format!(
-            "line {}: this was not followed; see that it does not depend on the task count",
-            job.line(unseen)
-        ));
+        draft.tell(unseen, "this was not followed; see that it does not depend on the task count");
     }
     Ok(())
 }

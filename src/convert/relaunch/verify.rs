@@ -1,24 +1,31 @@
 //! Compares the converted script with the original. This is what makes a conversion a promise.
 
+use std::cell::LazyCell;
+
 use super::draft::Draft;
-use super::work::{Meeting, Work};
-use super::{Outcome, Style, adapter, decline};
+use super::meeting::Meeting;
+use super::work::{Work, number};
+use super::{Outcome, Style, contract, decline};
 use crate::job::{Job, Launch, marks, programs};
-use crate::lint::wording::{brief, plural};
-use crate::lint::{self, Severity};
+use crate::lint::wording::brief;
+use crate::lint::{self, Finding, Severity};
 use crate::shell::eval::Call;
 use crate::shell::syntax::ParseError;
-use crate::shell::{Arg, Kind, Marks, Value};
-use crate::slurm::Count;
+use crate::shell::{Arg, Kind, Marks, Part, Quote, Value};
 use crate::source::Span;
 
-const HELP: &str = "simplify the launch, or convert it by hand";
+fn differs(job: &Job, at: Span, what: &str) -> Outcome<()> {
+    decline(
+        job,
+        at,
+        format!("the result would not be the same job: {what}"),
+        "simplify the launch, or convert it by hand",
+    )
+}
 
-pub fn same_job<'a>(draft: &mut Draft<'_, 'a>, new: &Job<'a>, works: &[Work<'_, 'a>]) -> Outcome<()> {
+pub fn same_job<'a>(draft: &Draft<'_, 'a>, new: &Job<'a>, works: &[Work<'_, 'a>], first: Span) -> Outcome<()> {
     let old = draft.job;
-    let first = old.launch_span(works[0].launch);
-    let differs =
-        |at: Span, what: String| decline(old, at, format!("the result would not be the same job: {what}"), HELP);
+    let differs = |at: Span, what: String| differs(old, at, &what);
     if let Some(ParseError::Syntax { .. }) = new.syntax.error {
         return differs(first, "its quoting would break".into());
     }
@@ -50,27 +57,15 @@ pub fn same_job<'a>(draft: &mut Draft<'_, 'a>, new: &Job<'a>, works: &[Work<'_, 
     if let Some(call) = compare.changed_command(new) {
         return differs(call.span(), format!("`{}` would get other arguments", call.name()));
     }
-
-    let found = lint::findings(new);
-    if !found.is_empty() {
-        let had = lint::findings(old);
-        if let Some(fresh) = found.iter().find(|finding| {
-            finding.severity == Severity::Error && !had.iter().any(|had| had.rule.name == finding.rule.name)
-        }) {
-            return differs(first, fresh.message.clone());
-        }
-        let names: std::collections::BTreeSet<_> = found.iter().map(|finding| finding.rule.name).collect();
-        draft.tell(format!(
-            "`sbatchlint check` still has {} for the result: {}",
-            plural(found.len(), "finding"),
-            Vec::from_iter(names).join(", ")
-        ));
-    }
     Ok(())
 }
 
-fn number(count: Option<Count>) -> Option<u64> {
-    count.map(|count| count.n)
+/// Declines if the result's `faults` hold a kind of error that the original was free of.
+pub fn no_new_error(old: &Job, faults: &[Finding], at: Span) -> Outcome<()> {
+    let had = LazyCell::new(|| lint::findings(old));
+    let is_new =
+        |fault: &&Finding| fault.severity == Severity::Error && !had.iter().any(|had| had.rule.name == fault.rule.name);
+    faults.iter().find(is_new).map_or(Ok(()), |fault| differs(old, at, &fault.message))
 }
 
 struct Comparison<'d, 'j, 'a> {
@@ -81,7 +76,7 @@ impl<'a> Comparison<'_, '_, 'a> {
     /// Unknown parts are equal if they are the same text, or stand in the same place.
     fn same(&self, before: Value, after: Value) -> bool {
         let spelt = |value: Value, by_place: &dyn Fn(Span) -> Option<u32>| -> String {
-            let spell = |part: &crate::shell::Part| match part.kind {
+            let spell = |part: &Part| match part.kind {
                 Kind::Written | Kind::Computed => part.text.into(),
                 Kind::Symbol(symbol) => format!("\0{symbol:?}"),
                 Kind::Number(bounds) if bounds.sample.is_some() => {
@@ -125,7 +120,7 @@ impl<'a> Comparison<'_, '_, 'a> {
     /// Is this one of the script's own variables, and not one that holds the launch?
     fn is_the_scripts(&self, name: &str, span: Span) -> bool {
         let job = self.draft.job;
-        let is_launch = |part: &crate::shell::Part| {
+        let is_launch = |part: &Part| {
             self.draft.replaces(part.span)
                 || self.draft.edits.iter().any(|edit| edit.span.range().is_empty() && part.span.contains(edit.span))
         };
@@ -175,7 +170,7 @@ impl<'a> Comparison<'_, '_, 'a> {
             let now = after.launcher.as_ref().map_or([exported("MASTER_ADDR"), exported("MASTER_PORT")], |launcher| {
                 [launcher.host, launcher.port].map(|given| given.map(|given| given.value))
             });
-            let host = if drawn && work.to.holds_port() { host } else { work.rank_zero_host() }
+            let host = if drawn && work.to.holds_port() { host } else { work.meeting.rank_zero_host() }
                 .filter(|_| !work.one_node || now[0].is_some());
             if [host, port]
                 .into_iter()
@@ -188,7 +183,7 @@ impl<'a> Comparison<'_, '_, 'a> {
         let ranks = &work.contract.ranks.rank_variables()[..if work.contract.declared { 0 } else { 5 }];
         let knows_gpus = before.layout.gpus_per_node.is_some() && after.layout.gpus_per_node.is_some();
         let is_in_adapter = |span: Span| {
-            before.wrappers.iter().filter(|wrapper| adapter::is_adapter(wrapper)).any(|wrapper| {
+            before.wrappers.iter().filter(|wrapper| contract::is_adapter(wrapper)).any(|wrapper| {
                 wrapper.words.iter().flat_map(|word| word.value.parts).any(|part| part.span.contains(span))
             })
         };
@@ -236,7 +231,7 @@ fn essence<'a>(launch: &Launch<'a>) -> Vec<Arg<'a>> {
     };
     let is_injected = |arg: &&Arg| {
         ["--local_rank=", "--local-rank="].iter().any(|flag| arg.text().starts_with(flag))
-            && arg.value.parts.iter().any(|part| part.layers.outermost() == Some(crate::shell::Quote::Single))
+            && arg.value.parts.iter().any(|part| part.layers.outermost() == Some(Quote::Single))
     };
     launch.program[start..].iter().filter(|arg| !is_injected(arg)).copied().collect()
 }

@@ -1,7 +1,7 @@
 //! New words for a command, and how to write them inside whatever quotes they land in.
 
 use crate::job::{Environment, Job, marks};
-use crate::shell::{Kind, Part, Quote, Value, name_length, quote};
+use crate::shell::{Kind, Part, Quote, Value, is_name, quote};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Piece {
@@ -119,7 +119,7 @@ impl Word {
             Piece::Text(text) => protect(text),
             Piece::Batch(text) | Piece::Exported(text) | Piece::Task(text) => {
                 let runs_on = matches!(self.0.get(at + 1), Some(Piece::Text(next)) if next.starts_with(|c: char| c.is_alphanumeric() || c == '_'));
-                let name = text.strip_prefix('$').filter(|name| runs_on && crate::shell::is_name(name));
+                let name = text.strip_prefix('$').filter(|name| runs_on && is_name(name));
                 expand(piece, name.map_or(text.clone(), |name| format!("${{{name}}}")))
             }
         };
@@ -181,7 +181,10 @@ impl Word {
 /// Does this expansion give the same in a task's shell as in the batch shell?
 fn reads_only_exported(expansion: &str, environment: &Environment) -> bool {
     let is_command = expansion.contains('`') || expansion.replace("$((", "").contains("$(");
-    let mut names =
-        expansion.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| name_length(word) > 0);
-    !is_command && names.all(|name| name.starts_with("SLURM_") || environment.exported(name).is_some())
+    !is_command && names_in(expansion).all(|name| name.starts_with("SLURM_") || environment.exported(name).is_some())
+}
+
+/// The words of `text` that could name a variable.
+pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| is_name(word))
 }

@@ -1,7 +1,8 @@
-//! The YAML spec: a job as data. `lift_*` make one from a script and `write` prints it; `read`, `render` and
+//! The YAML spec: a job as data. `lift*` make one from a script and `write` prints it; `read`, `render` and
 //! `restyle` go the other way.
 
 mod align;
+mod lift;
 mod lift_blocks;
 mod lift_header;
 mod lift_launch;
@@ -19,12 +20,12 @@ mod write;
 
 use bumpalo::Bump;
 
-use super::{Converted, Declined, Error, Reads, Style};
+use super::{Error, Product, Reads, Style};
 use crate::job::{Job, STANDARD_INPUT, Subject};
-use crate::lint::wording::plural;
-use crate::source::{MAX_BYTES, Refusal, SourceFile};
-use lift_steps::{Lifter, shell_text};
-use model::{Spec, Step, Text};
+use crate::lint;
+use crate::source::{MAX_BYTES, Refusal};
+pub(super) use lift::from_script;
+use model::Spec;
 pub use restyle::Script;
 
 pub fn schema() -> serde_json::Value {
@@ -72,72 +73,22 @@ pub fn to_script<'a>(
     restyle::restyle(arena, subject, rendered, style, reads)
 }
 
-/// A spec in its canonical layout.
-pub fn tidy(arena: &Bump, text: &str) -> Result<Converted, Error> {
-    let spec = read::read(text)?;
-    render::render(arena, &spec, arena.alloc_str(text))?;
-    Ok(Converted { bytes: write::write(&spec).into_bytes(), summary: Vec::new() })
+/// The same as a conversion's result.
+pub(super) fn export<'a>(
+    arena: &'a Bump,
+    subject: Subject<'a>,
+    style: Option<Style>,
+    reads: Option<Reads>,
+) -> Result<Product, Error> {
+    let Script { input, notes } = to_script(arena, subject, style, reads)?;
+    let faults = Job::analyse(arena, Subject { script: input, ..subject }).map(|job| lint::findings(&job));
+    Ok(Product { bytes: input.text.into(), notes, faults: faults.unwrap_or_default() })
 }
 
-/// The spec of a script.
-pub fn from_script<'a>(arena: &'a Bump, subject: Subject<'a>, bytes: &[u8]) -> Result<Converted, Error> {
-    let decline = |at: usize, reason: &str, help: &str| {
-        let line = SourceFile::new(subject.name, subject.file).line_of(at);
-        Err(Error::Declined(Declined { line, reason: reason.into(), help: help.into() }))
-    };
-    if let Err(error) = std::str::from_utf8(bytes) {
-        return decline(error.valid_up_to(), "this line is not UTF-8, which YAML must be", "save the script as UTF-8");
-    }
-    if let Some(at) = subject.file.find("\r\n").or(subject.file.starts_with('\u{feff}').then_some(0)) {
-        return decline(at, "sbatch refuses DOS line ends and a byte order mark", "run `sbatchlint check --fix` first");
-    }
-    if subject.script.text != subject.file {
-        let at = subject.script.text.find(crate::shell::HOLE).unwrap_or(0);
-        return decline(at, "a template is not a job yet", "fill it in, and convert the result");
-    }
-    if let Some((formula, _)) = nodes::formulas(subject.file).flatten().next() {
-        return decline(formula.start, "a spec would take `${{ nodes }}` for its own formula", "write the number");
-    }
-    let job = Job::analyse(arena, subject)?;
-    let mut failure = ("the script", 0);
-    // The most structure that still gives the same job.
-    for (header_as_data, body_as_steps) in [(true, true), (false, true), (true, false), (false, false)] {
-        let spec = lift(&job, header_as_data, body_as_steps);
-        let text = &*arena.alloc_str(&write::write(&spec));
-        let Ok(read) = read::read(text) else {
-            let at = subject.file.find(|c| !write::is_printable(c) && c != '\n');
-            failure = at.map_or(failure, |at| ("the control character on this line", at));
-            continue;
-        };
-        let Ok(rendered) = render::render(arena, &read, text) else { continue };
-        let again = Subject::file(arena, subject.name, rendered.script.text, subject.site, subject.neighbours);
-        if let Some(difference) = verify::difference(&job, &Job::analyse(arena, again)?) {
-            failure = difference;
-            continue;
-        }
-        let mut summary = vec![format!("a spec of {}", plural(spec.steps.len(), "step"))];
-        if !body_as_steps || !verify::is_parsed(&job) {
-            summary.push("the body could not be taken apart, and is kept as one `shell` step".into());
-        }
-        if !spec.verbatim.is_empty() {
-            summary.push(format!("{} kept under `verbatim`", plural(spec.verbatim.len(), "directive")));
-        }
-        return Ok(Converted { bytes: text.into(), summary });
-    }
-    decline(
-        failure.1,
-        &format!("a spec would not keep {} as it is", failure.0),
-        "write it more plainly, or keep the script",
-    )
-}
-
-fn lift(job: &Job, header_as_data: bool, body_as_steps: bool) -> Spec {
-    let (mut spec, text) = (Spec::default(), job.subject.file);
-    let start = lift_header::lift(job, &mut spec, header_as_data);
-    if body_as_steps && verify::is_parsed(job) {
-        (spec.steps, spec.closing) = Lifter::new(job, spec.nodes()).steps(job.syntax.body, start..text.len(), 0);
-    } else if !text[start..].trim().is_empty() {
-        spec.steps.push(Step { shell: Some(Text::new(shell_text(&text[start..], true))), ..Step::default() });
-    }
-    spec
+/// A spec in its canonical layout. One whose launcher cannot be changed can still be tidied.
+pub(super) fn tidy<'a>(arena: &'a Bump, subject: Subject<'a>) -> Result<Product, Error> {
+    let spec = read::read(subject.file)?;
+    render::render(arena, &spec, subject.file)?;
+    let faults = export(arena, subject, None, None).map(|script| script.faults).unwrap_or_default();
+    Ok(Product { bytes: write::write(&spec).into_bytes(), notes: Vec::new(), faults })
 }

@@ -9,7 +9,7 @@ use super::model::{Launch, name};
 use super::render::Rendered;
 use super::sheet::part;
 use crate::convert::relaunch::relaunch;
-use crate::convert::{Declined, Error, Reads, Style};
+use crate::convert::{Declined, Error, Note, Reads, Style};
 use crate::job::{Job, Subject, programs};
 use crate::shell::{Input, Value};
 use crate::source::{SourceFile, Span, lines};
@@ -18,7 +18,7 @@ use crate::yaml;
 /// A script whose spans point into its spec.
 pub struct Script<'a> {
     pub input: &'a Input<'a>,
-    pub summary: Vec<String>,
+    pub(super) notes: Vec<Note>,
 }
 
 /// `wanted` and `reads` come from the command line, and win over the spec.
@@ -29,7 +29,7 @@ pub fn restyle<'a>(
     wanted: Option<Style>,
     reads: Option<Reads>,
 ) -> Result<Script<'a>, Error> {
-    let mut script = Script { input: rendered.script, summary: Vec::new() };
+    let mut script = Script { input: rendered.script, notes: Vec::new() };
     if rendered.launches.is_empty() && wanted.is_none() {
         return Ok(script);
     }
@@ -85,10 +85,8 @@ pub fn restyle<'a>(
             match through_torchrun {
                 Ok(back) => script.input = back.input,
                 Err(Error::Declined(why)) if !is_stated => {
-                    return Ok(Script {
-                        summary: vec![format!("torch's rank variables are not set: {}", why.reason)],
-                        ..script
-                    });
+                    let note = Note::General(format!("torch's rank variables are not set: {}", why.reason));
+                    return Ok(Script { notes: vec![note], ..script });
                 }
                 Err(error) => return Err(error),
             }
@@ -97,7 +95,7 @@ pub fn restyle<'a>(
         None => {}
     }
     // Nobody has seen the plain srun, so how it was changed is of no interest.
-    script.summary.retain(|line| !is_bare || line.starts_with("needs "));
+    script.notes.retain(|note| !is_bare || matches!(note, Note::Needs(_)));
     Ok(script)
 }
 
@@ -137,10 +135,10 @@ fn convert<'a>(
             parts.push(part(line, place(from.start + offset.min(from.len().saturating_sub(1))), file));
         }
     }
-    let renumbered = |note: &str| {
-        let (line, rest) = note.strip_prefix("line ")?.split_once(':')?;
-        Some(format!("line {}:{rest}", spec_line(line.parse().ok()?)))
+    let renumbered = |note| match note {
+        Note::Line(line, text) => Note::Line(spec_line(line), text),
+        other => other,
     };
-    let summary = converted.summary.into_iter().map(|note| renumbered(&note).unwrap_or(note)).collect();
-    Ok(Script { input: Input::new(arena, Value::new(arena, &parts)), summary })
+    let notes = converted.notes.into_iter().map(renumbered).collect();
+    Ok(Script { input: Input::new(arena, Value::new(arena, &parts)), notes })
 }

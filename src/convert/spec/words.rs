@@ -56,44 +56,44 @@ pub fn is_condition(arena: &Bump, text: &str) -> bool {
     block.last().is_some_and(|last| last.text.range().start == text.len() + 2)
 }
 
-/// All that bash sees in these commands, without their layout, each piece with the offset of its statement.
-pub fn tokens<'a>(block: Block<'a>) -> Vec<(&'a str, usize)> {
-    let mut all = Vec::new();
-    ast::walk(block, &mut |statement| {
-        let mut own: Vec<&str> = Vec::new();
-        let mut words = |kind, words: &[Word<'a>]| own.extend([kind].into_iter().chain(words.iter().map(spelling)));
-        match statement.command {
-            Command::Simple { assignments, words: arguments } => {
-                words("", arguments);
-                own.extend(assignments.iter().map(|assignment| assignment.text.as_str().trim_end_matches("\\\n")));
-            }
-            Command::Test(test) => words("[[", test),
-            Command::Arithmetic(expression) => words("((", &[expression]),
-            Command::Loop { head: LoopHead::Each { name, words: values }, .. } => {
-                words(name.as_str(), values.unwrap_or(&[]));
-            }
-            Command::Loop { head: &LoopHead::Counted { start, test, step }, .. } => words("for", &[start, test, step]),
-            Command::Loop { .. } => words("while", &[]),
-            Command::Case { subject, arms } => {
-                words("case", &[subject]);
-                arms.iter().for_each(|arm| words(")", arm.patterns));
-            }
-            Command::If { .. } => words("if", &[]),
-            Command::Group(_) | Command::Subshell(_) => words("(", &[]),
-            Command::Function { name, .. } => words(name, &[]),
+/// All that bash sees in a statement, without its layout and without the statements that it holds.
+pub fn tokens<'a>(statement: &Statement<'a>) -> Vec<&'a str> {
+    let mut own: Vec<&str> = Vec::new();
+    let mut words = |kind, words: &[Word<'a>]| own.extend([kind].into_iter().chain(words.iter().map(spelling)));
+    match statement.command {
+        Command::Simple { assignments, words: arguments } => {
+            words("", arguments);
+            own.extend(assignments.iter().map(|assignment| assignment.text.as_str().trim_end_matches("\\\n")));
         }
-        for redirect in statement.redirects {
-            own.extend([redirect.text, redirect.target.text].map(|text| text.as_str().trim_end_matches('\n')));
+        Command::Test(test) => words("[[", test),
+        Command::Arithmetic(expression) => words("((", &[expression]),
+        Command::Loop { head: LoopHead::Each { name, words: values }, .. } => {
+            words(name.as_str(), values.unwrap_or(&[]));
         }
-        own.extend([if statement.negated { "!" } else { "" }, [";", "&", "&&", "||", "|"][statement.link as usize]]);
-        all.extend(own.into_iter().map(|token| (token, statement.text.range().start)));
-    });
-    all
+        Command::Loop { head: &LoopHead::Counted { start, test, step }, .. } => words("for", &[start, test, step]),
+        Command::Loop { .. } => words("while", &[]),
+        Command::Case { subject, arms } => {
+            words("case", &[subject]);
+            arms.iter().for_each(|arm| words(")", arm.patterns));
+        }
+        Command::If { .. } => words("if", &[]),
+        Command::Group(_) | Command::Subshell(_) => words("(", &[]),
+        Command::Function { name, .. } => words(name, &[]),
+    }
+    for redirect in statement.redirects {
+        own.extend([redirect.text, redirect.target.text].map(|text| text.as_str().trim_end_matches('\n')));
+    }
+    own.extend([if statement.negated { "!" } else { "" }, [";", "&", "&&", "||", "|"][statement.link as usize]]);
+    own
 }
 
 /// Would other indentation change what these commands do? It would inside a string or a here-document.
 pub fn is_rigid(block: Block) -> bool {
-    tokens(block).iter().any(|(token, _)| token.contains('\n') || token.contains("<<"))
+    let mut found = false;
+    ast::walk(block, &mut |statement| {
+        found = found || tokens(statement).iter().any(|token| token.contains('\n') || token.contains("<<"));
+    });
+    found
 }
 
 /// Is this line one that sbatch obeys even below the first command?

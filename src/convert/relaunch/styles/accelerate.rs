@@ -20,14 +20,14 @@ pub fn write(job: &Job, order: &Order) -> Outcome<Written> {
     options.extend([option("num_machines", order.nodes()), option("num_processes", order.all_workers())]);
     if !work.one_node {
         // c10d ignores the rank, but accelerate insists on having one.
-        options.push(if order.drawn {
+        options.push(if order.address.drawn {
             line("--rdzv_backend=c10d --machine_rank=0")
         } else {
             option("machine_rank", Word::task("$SLURM_NODEID"))
         });
     }
-    options.extend(order.host.clone().map(|host| option("main_process_ip", host)));
-    options.extend(order.port.clone().map(|port| option("main_process_port", port)));
-    options.extend(order.form_option("--module"));
+    options.extend(order.address.host.clone().map(|host| option("main_process_ip", host)));
+    options.extend(order.address.port.clone().map(|port| option("main_process_port", port)));
+    options.extend(order.form_option());
     Ok(Written { name: order.name("accelerate launch", "accelerate.commands.launch"), options, ..Written::default() })
 }

@@ -17,7 +17,7 @@ pub fn write(order: &Order) -> Written {
     if work.one_node {
         written.options.push(option("num_gpus", Word::text(work.workers)));
     } else {
-        written.preparation.push(format!(
+        written.preparation = Some(format!(
             "export {HOSTFILE}=$PWD/hostfile.$SLURM_JOB_ID\n{HOSTFILE_WRITER}{}/' >\"${HOSTFILE}\"",
             work.workers
         ));
@@ -26,10 +26,10 @@ pub fn write(order: &Order) -> Written {
             option("hostfile", Word::exported(HOSTFILE)),
             option("node_rank", Word::task("$SLURM_NODEID")),
         ]);
-        written.options.extend(order.host.clone().map(|host| option("master_addr", host)));
+        written.options.extend(order.address.host.clone().map(|host| option("master_addr", host)));
     }
-    written.options.extend(order.port.clone().map(|port| option("master_port", port)));
+    written.options.extend(order.address.port.clone().map(|port| option("master_port", port)));
     written.options.extend((!order.adds_rank_argument).then(|| line("--no_local_rank")));
-    written.options.extend(order.form_option("--module"));
+    written.options.extend(order.form_option());
     written
 }

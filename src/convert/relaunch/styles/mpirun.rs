@@ -1,11 +1,12 @@
 //! Open MPI's mpirun.
 
 use super::total;
+use crate::convert::Note;
 use crate::convert::relaunch::draft::Draft;
-use crate::convert::relaunch::layout::Change;
+use crate::convert::relaunch::header::Change;
 use crate::convert::relaunch::words::{Line, line};
 use crate::convert::relaunch::work::Work;
-use crate::convert::relaunch::{Outcome, decline, obstacles};
+use crate::convert::relaunch::{Outcome, Style, obstacles};
 use crate::job::Step;
 
 /// Left to itself, Open MPI would pin each rank to one core.
@@ -20,7 +21,7 @@ pub fn write(work: &Work, change: &Change) -> Line {
 }
 
 /// Checks that an mpirun can go, and returns the exports that stand in for its `-x NAME=value`.
-pub fn read(draft: &mut Draft, work: &Work, step: &Step) -> Outcome<Option<String>> {
+pub fn retire(draft: &mut Draft, work: &Work, step: &Step) -> Outcome<Option<String>> {
     let (job, mut exports) = (draft.job, Vec::new());
     obstacles::all_options_read(job, &step.options, "remove it")?;
     for setting in &step.options.settings {
@@ -32,18 +33,13 @@ pub fn read(draft: &mut Draft, work: &Work, step: &Step) -> Outcome<Option<Strin
             ("map-by", _) if !setting.value().text.contains("PE=") => {}
             ("bind-to", _) if setting.known() == Some("none") => {}
             (name @ ("bind-to" | "mca" | "tag-output"), _) => {
-                draft.tell(format!("line {}: dropped mpirun's --{name}", job.line(setting.span())))
+                draft.tell(setting.span(), format!("dropped mpirun's --{name}"))
             }
-            (name, _) => {
-                return decline(
-                    job,
-                    setting.span(),
-                    format!("srun has no equivalent of mpirun's --{name}"),
-                    "remove it if the job can do without, and convert again",
-                );
-            }
+            _ => return obstacles::no_equivalent(job, setting, Style::Mpirun, Style::Srun),
         }
     }
-    draft.tell("the workers are no longer MPI ranks, so a program that itself calls MPI will not work");
+    draft.note(Note::General(
+        "the workers are no longer MPI ranks, so a program that itself calls MPI will not work".into(),
+    ));
     Ok((!exports.is_empty()).then(|| exports.join("\n")))
 }

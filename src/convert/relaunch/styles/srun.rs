@@ -2,16 +2,19 @@
 
 use super::total;
 use crate::convert::relaunch::draft::Draft;
-use crate::convert::relaunch::layout::{self, Change};
+use crate::convert::relaunch::header::{self, Change};
 use crate::convert::relaunch::splice;
 use crate::convert::relaunch::words::{Line, Word, line, option};
 use crate::convert::relaunch::work::Work;
-use crate::convert::relaunch::{Outcome, Style, decline};
-use crate::job::{Job, Step};
-use crate::shell::options::Setting;
+use crate::convert::relaunch::{Outcome, Style, decline, obstacles};
+use crate::edit::Edit;
+use crate::job::{Environment, Job, Step};
 
 const COUNTS: [&str; 6] =
     ["ntasks", "ntasks-per-node", "ntasks-per-gpu", "cpus-per-task", "gpus-per-task", "overcommit"];
+/// Options that the workers can do without.
+const HARMLESS: [&str; 10] =
+    ["nodes", "jobid", "kill-on-bad-exit", "wait", "unbuffered", "comment", "job-name", "cpu-bind", "export", "mpi"];
 
 /// The options that give the step its new shape.
 pub fn options(job: &Job, work: &Work, change: &Change) -> Line {
@@ -57,47 +60,44 @@ pub fn edit(draft: &mut Draft, work: &Work, step: &Step, change: &Change) -> Out
     }
     let mut old = Vec::new();
     for setting in &step.options.settings {
-        if COUNTS.contains(&setting.name()) || layout::is_dropped_binding(draft, setting)? {
+        if COUNTS.contains(&setting.name()) || header::is_dropped_binding(draft, setting)? {
             old.extend(&step.words[setting.words.0..setting.words.1]);
         }
     }
     splice::splice(draft, call, &old, None, work.environment())?;
-    layout::add_options(draft, step, options(job, work, change), work.environment())
+    add_options(draft, step, options(job, work, change), work.environment())
 }
 
-/// Checks that an srun can go.
-pub fn read(draft: &mut Draft, step: &Step) -> Outcome<()> {
-    let job = draft.job;
-    let harmless = [
-        "nodes",
-        "jobid",
-        "kill-on-bad-exit",
-        "wait",
-        "unbuffered",
-        "comment",
-        "job-name",
-        "cpu-bind",
-        "export",
-        "mpi",
-    ];
+/// Checks that an srun can give way to mpirun.
+pub fn retire(draft: &mut Draft, step: &Step) -> Outcome<()> {
     for setting in &step.options.settings {
-        let is_harmless = |setting: &Setting| {
-            COUNTS.contains(&setting.name())
-                || harmless.contains(&setting.name()) && !setting.value().text.contains('=')
-        };
-        if setting.name() == "label" {
-            draft.tell(format!(
-                "line {}: dropped --label; mpirun's --tag-output does the like",
-                job.line(setting.span())
-            ));
-        } else if !layout::is_dropped_binding(draft, setting)? && !is_harmless(setting) {
-            return decline(
-                job,
-                setting.span(),
-                format!("mpirun has no equivalent of srun's --{}", setting.name()),
-                "remove it if the job can do without, and convert again",
-            );
+        let name = setting.name();
+        let is_harmless = COUNTS.contains(&name) || HARMLESS.contains(&name) && !setting.value().text.contains('=');
+        if name == "label" {
+            draft.tell(setting.span(), "dropped --label; mpirun's --tag-output does the like");
+        } else if !header::is_dropped_binding(draft, setting)? && !is_harmless {
+            return obstacles::no_equivalent(draft.job, setting, Style::Srun, Style::Mpirun);
         }
     }
     Ok(())
+}
+
+/// Adds options just after a step's name.
+pub fn add_options(draft: &mut Draft, step: &Step, options: Line, environment: &Environment) -> Outcome<()> {
+    let job = draft.job;
+    let site = splice::site(draft, job.call(step.call), &step.words[0])?;
+    let texts: Option<Vec<_>> = options.iter().map(|word| word.written(site.place, environment)).collect();
+    match texts.filter(|_| job.text(site.span).ends_with("srun")) {
+        _ if options.is_empty() => Ok(()),
+        Some(texts) => {
+            draft.edit(Edit::insert_after(site.span, format!(" {}", texts.join(" "))));
+            Ok(())
+        }
+        None => decline(
+            job,
+            site.span,
+            "srun needs more options, and comes from a variable that cannot take them",
+            "write `srun` in the command itself",
+        ),
+    }
 }
