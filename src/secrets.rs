@@ -20,8 +20,8 @@ const PREFIXES: [(&str, usize); 12] = [
     ("wandb_v1_", 40),
 ];
 
-fn in_token(c: char) -> bool {
-    c.is_ascii_alphanumeric() || "_-+".contains(c)
+fn in_token(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'+')
 }
 
 /// Does this have the form of a well-known service's token?
@@ -29,7 +29,7 @@ pub fn is_token(word: &str) -> bool {
     let fits = |(prefix, length): &(&str, usize)| {
         word.len() >= *length && word.starts_with(prefix) && word[prefix.len()..].contains(char::is_uppercase)
     };
-    word.len() >= 20 && PREFIXES.iter().any(fits) && word.chars().all(in_token)
+    word.len() >= 20 && PREFIXES.iter().any(fits) && word.bytes().all(in_token)
 }
 
 /// Does a variable or an option of this name hold a secret?
@@ -49,14 +49,17 @@ pub fn looks_random(text: &str) -> bool {
     let digits = text.bytes().filter(u8::is_ascii_digit).count();
     let stand_in =
         ["your", "example", "xxx", "here", "1234", "abcd"].iter().any(|word| text.to_ascii_lowercase().contains(word));
-    let key_like = text.chars().all(|c| in_token(c) || "/=".contains(c)) && !text.starts_with('/');
+    let key_like = text.bytes().all(|byte| in_token(byte) || b"/=".contains(&byte)) && !text.starts_with('/');
     text.len() >= 16 && key_like && distinct.len() >= 10 && (digits >= 2 || is_token(text)) && !stand_in
 }
 
 fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.split(|c| !in_token(c))
-        .filter(|word| !word.is_empty())
-        .map(move |word| (word.as_ptr() as usize - text.as_ptr() as usize, word))
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end + text.as_bytes()[end..].iter().position(|&byte| in_token(byte))?;
+        end = start + text.as_bytes()[start..].iter().take_while(|&&byte| in_token(byte)).count();
+        Some((start, &text[start..end]))
+    })
 }
 
 /// Where `text` holds something that may be a secret. This errs on the side of hiding.
@@ -67,7 +70,7 @@ fn find(text: &str) -> Vec<Range<usize>> {
         if found.last().is_some_and(|last| start < last.end) {
             continue;
         }
-        let introduces = is_secret_name(word) && (after.starts_with(['=', ':']) || word.starts_with("--"))
+        let introduces = (after.starts_with(['=', ':']) || word.starts_with("--")) && is_secret_name(word)
             || matches!(word, "login" | "Bearer");
         if is_token(word) {
             found.push(start..end);

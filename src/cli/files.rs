@@ -10,6 +10,8 @@ use crate::job::STANDARD_INPUT;
 use crate::job::neighbours::{Around, Neighbours, Nothing};
 use crate::source::{self, MAX_BYTES};
 
+pub const PAST_LIMIT: usize = MAX_BYTES + 1;
+
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
@@ -18,31 +20,32 @@ pub fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
     if is_stdin(path) { STANDARD_INPUT.into() } else { path.strip_prefix(".").unwrap_or(path).to_string_lossy() }
 }
 
-/// Reads at most `limit` bytes.
-pub fn read_some(path: &Path, limit: usize) -> Result<Vec<u8>, Failure> {
-    let read = || {
-        if is_stdin(path) {
-            let mut bytes = Vec::new();
-            return io::stdin().take(limit as u64).read_to_end(&mut bytes).map(|_| bytes);
-        }
-        // Opening a FIFO would wait for ever, and a device may never end.
-        let metadata = fs::metadata(path)?;
-        if !metadata.is_file() {
-            return Err(io::Error::other(if metadata.is_dir() {
-                "is a folder"
-            } else {
-                "is not a regular file; give `-` to read a pipe"
-            }));
-        }
-        let mut bytes = Vec::with_capacity((metadata.len() as usize).min(limit) + 1);
-        File::open(path)?.take(limit as u64).read_to_end(&mut bytes).map(|_| bytes)
-    };
-    read().map_err(|error| Failure::about(&name_of(path), error))
+/// Reads at most `limit` bytes of what is known to be a regular file, of about `size` bytes.
+pub fn read_regular(path: &Path, size: usize, limit: usize) -> Result<Vec<u8>, Failure> {
+    let mut bytes = Vec::with_capacity(size.min(limit) + 1);
+    let read = File::open(path).and_then(|file| file.take(limit as u64).read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(|error| Failure::about(&name_of(path), error))
 }
 
-/// Reads enough of a file to tell whether it is past the limit.
+/// Reads enough of a script to tell whether it is past the limit.
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
-    read_some(path, MAX_BYTES + 1)
+    read_some(path, PAST_LIMIT)
+}
+
+/// Reads at most `limit` bytes of a file or of standard input.
+pub fn read_some(path: &Path, limit: usize) -> Result<Vec<u8>, Failure> {
+    let failure = |cause: &dyn std::fmt::Display| Failure::about(&name_of(path), cause);
+    if is_stdin(path) {
+        let mut bytes = Vec::new();
+        let read = io::stdin().take(limit as u64).read_to_end(&mut bytes);
+        return read.map(|_| bytes).map_err(|error| failure(&error));
+    }
+    match fs::metadata(path).map_err(|error| failure(&error))? {
+        file if file.is_file() => read_regular(path, file.len() as usize, limit),
+        other if other.is_dir() => Err(failure(&"is a folder")),
+        // Opening a FIFO would wait for ever, and a device may never end.
+        _ => Err(failure(&"is not a regular file; give `-` to read a pipe")),
+    }
 }
 
 /// Gives `work` these bytes as the document at `path`.

@@ -1,5 +1,6 @@
 //! Finds the files that the arguments name.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -14,6 +15,8 @@ pub struct Entry {
     /// The user named this file, and not a folder above it.
     pub named: bool,
     pub resolved: Resolved,
+    /// Its size, if it was named and is a regular file. Asking again would be slow on a cluster's file system.
+    size: Option<usize>,
 }
 
 /// The library's filter must own what it uses, so the resolver is shared with it.
@@ -36,8 +39,10 @@ impl Walker {
     /// Each argument in turn, with a folder's files in the order of their names.
     pub fn entries(&self, paths: &[PathBuf]) -> impl Iterator<Item = Result<Entry, Failure>> {
         paths.iter().flat_map(move |path| {
-            let walk = is_folder(path).then(|| self.walk(path));
-            let named = walk.is_none().then(|| self.entry(path.clone(), true));
+            let found = (!files::is_stdin(path)).then(|| path.metadata().ok()).flatten();
+            let walk = found.as_ref().is_some_and(Metadata::is_dir).then(|| self.walk(path));
+            let size = found.filter(Metadata::is_file).map(|file| file.len() as usize);
+            let named = walk.is_none().then(|| Ok(Entry { size, ..self.entry(path.clone(), true)? }));
             named.into_iter().chain(walk.into_iter().flatten().filter_map(move |entry| match entry {
                 Ok(entry) => entry.file_type()?.is_file().then(|| self.entry(entry.into_path(), false)),
                 Err(error) => Some(Err(Failure::Message(error.to_string()))),
@@ -59,7 +64,7 @@ impl Walker {
 
     fn entry(&self, path: PathBuf, named: bool) -> Result<Entry, Failure> {
         let resolved = self.resolver().resolve(&path).map_err(Failure::Settings)?;
-        Ok(Entry { path, named, resolved })
+        Ok(Entry { path, named, resolved, size: None })
     }
 }
 
@@ -72,7 +77,10 @@ impl Entry {
         }
         let name = files::name_of(&self.path);
         if self.named || job::is_job(&name, "") {
-            let bytes = files::read(&self.path)?;
+            let bytes = match self.size {
+                Some(size) => files::read_regular(&self.path, size, files::PAST_LIMIT)?,
+                None => files::read(&self.path)?,
+            };
             // A hook names every text file that has no extension, and a large one of those is data.
             let is_data = bytes.len() > MAX_BYTES && !bytes.starts_with(b"#") && self.path.extension().is_none();
             return Ok((!is_data || files::is_stdin(&self.path)).then_some(bytes));
@@ -80,7 +88,7 @@ impl Entry {
         if !document::is_candidate(&name) {
             return Ok(None);
         }
-        let start = files::read_some(&self.path, START)?;
+        let start = files::read_regular(&self.path, START, START)?;
         let marked = memchr::memmem::find(&start, b"SBATCH").is_some() || start.starts_with(b"#!");
         match start.len() {
             _ if !marked || start.contains(&0) => Ok(None),

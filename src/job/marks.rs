@@ -75,3 +75,8 @@ impl Thing {
         Thing::from_symbol(value.parts.iter().find(|part| !part.text.is_empty())?.symbol()?)
     }
 }
+
+/// Is this the job's compressed list of nodes, and nothing more?
+pub fn is_node_list(value: Value) -> bool {
+    Thing::leading(value) == Some(Thing::NodeList) && value.lone().is_some()
+}

@@ -197,7 +197,9 @@ pub fn launching<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, inner: impl FnOn
 
 /// Records a program at the end of the chain.
 pub fn arrive<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, program: &'a [Arg<'a>]) {
-    shell.print_unknown(call.span(), drawn(shell, program));
+    if shell.is_capturing() {
+        shell.print_unknown(call.span(), drawn(shell, program));
+    }
     record(shell, call, program);
 }
 
@@ -269,7 +271,7 @@ fn housekeeping<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a
             let own = variables::own_node(shell, shown, span);
             shell.print_line(own);
         }
-        "scontrol" if word(1) == "show" && word(2).starts_with("hostname") && args.get(3).is_none_or(is_node_list) => {
+        "scontrol" if word(1) == "show" && word(2).starts_with("hostname") && args.get(3).is_none_or(|list| marks::is_node_list(list.value)) => {
             host_names(shell, span)
         }
         "sbatch"
@@ -291,10 +293,6 @@ fn housekeeping<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a
             );
         }
     }
-}
-
-fn is_node_list(arg: &Arg) -> bool {
-    arg.value.lone().is_some() && Thing::leading(arg.value) == Some(Thing::NodeList)
 }
 
 fn host_names(shell: &mut JobShell, span: Span) {

@@ -16,6 +16,8 @@ pub struct Input<'a> {
     pub text: &'a str,
     parts: &'a [Part<'a>],
     starts: &'a [usize],
+    /// Where the text stands in a file, if it does so byte for byte. Nearly all text does.
+    origin: Option<Span>,
 }
 
 impl<'a> Input<'a> {
@@ -28,7 +30,11 @@ impl<'a> Input<'a> {
             next += spelling(part).len();
             next - spelling(part).len()
         });
-        arena.alloc(Input { text, parts: value.parts, starts: arena.alloc_slice_fill_iter(starts) })
+        let origin = match value.parts {
+            [Part { kind: Kind::Written, span, .. }] if span.range().len() == text.len() => Some(*span),
+            _ => None,
+        };
+        arena.alloc(Input { text, parts: value.parts, starts: arena.alloc_slice_fill_iter(starts), origin })
     }
 
     pub fn file(arena: &'a Bump, file: u32, text: &'a str) -> &'a Input<'a> {
@@ -86,6 +92,13 @@ impl<'a> Text<'a> {
         Text { end: later.end, ..self }
     }
 
+    /// The one part of a text that is not empty and stands in a file as it is.
+    #[inline]
+    pub fn in_file(self) -> Option<Part<'a>> {
+        let text = self.input.origin.and(self.input.text.get(self.range())).filter(|text| !text.is_empty())?;
+        Some(Part { text, span: self.span(), ..*self.input.parts.first()? })
+    }
+
     pub fn parts(self) -> impl Iterator<Item = Part<'a>> {
         let (input, range) = (self.input, self.range());
         let indices = (input.index_of(range.start)..input.parts.len()).filter(move |_| self.start < self.end);
@@ -95,7 +108,7 @@ impl<'a> Text<'a> {
     }
 
     pub fn value(self, arena: &'a Bump) -> Value<'a> {
-        Value::new(arena, &self.parts().collect::<Vec<_>>())
+        self.in_file().map_or_else(|| Value::new(arena, &self.parts().collect::<Vec<_>>()), |part| Value::of(arena, part))
     }
 
     /// The text for showing, with each hole spelt as the shell text behind it.
@@ -111,15 +124,17 @@ impl<'a> Text<'a> {
     }
 
     /// Where this was written. Text pieced together from several places gives the first of them.
+    #[inline]
     pub fn span(self) -> Span {
-        // Nearly all text is a file's own, where a range is its span.
-        if let [Part { kind: Kind::Written, span, text, .. }] = self.input.parts
-            && span.range().len() == text.len()
-            && self.start <= self.end
-            && self.end as usize <= text.len()
-        {
-            return Span { start: span.start + self.start, end: span.start + self.end, ..*span };
+        match self.input.origin {
+            Some(origin) if self.start <= self.end && self.end <= origin.end - origin.start => {
+                Span { start: origin.start + self.start, end: origin.start + self.end, ..origin }
+            }
+            _ => self.pieced_span(),
         }
+    }
+
+    fn pieced_span(self) -> Span {
         match self.ends() {
             None => Span::NOWHERE,
             Some((first, None)) => first.span,

@@ -22,11 +22,31 @@ pub struct Flag {
     pub takes: Takes,
     /// The grammars that have this option, as bits.
     pub present: u32,
+    /// A bit for each name, which lets a search pass over most rows without reading their names.
+    digest: u64,
+}
+
+/// The same for names that differ only in `-` and `_`.
+const fn digest(name: &str) -> u64 {
+    match name.as_bytes() {
+        [] => 0,
+        [first, ..] => 1 << ((*first as usize + 7 * name.len()) % 64),
+    }
 }
 
 impl Flag {
     pub const fn new(names: &'static [&'static str], takes: Takes) -> Flag {
-        Flag { names, takes, present: u32::MAX }
+        let (mut bits, mut at) = (0, 0);
+        while at < names.len() {
+            bits |= digest(names[at]);
+            at += 1;
+        }
+        Flag { names, takes, present: u32::MAX, digest: bits }
+    }
+
+    /// For a row that only some grammars have.
+    pub const fn only_in(self, present: u32) -> Flag {
+        Flag { present, ..self }
     }
 
     pub const fn switch(names: &'static [&'static str]) -> Flag {
@@ -182,9 +202,10 @@ impl Grammar {
     }
 
     /// Later rows win, so that a table can give an option's newer shape after its older one.
-    fn exact(&self, typed: &str) -> Option<&'static Flag> {
-        self.flags()
-            .rfind(|flag| flag.names.iter().any(|name| name.len() == typed.len() && self.starts_with(name, typed)))
+    pub fn exact(&self, typed: &str) -> Option<&'static Flag> {
+        let (bit, is_typed) = (digest(typed), |name: &&str| name.len() == typed.len() && self.starts_with(name, typed));
+        let mut rows = self.flags.iter();
+        rows.rfind(|flag| flag.digest & bit != 0 && flag.present & self.selector != 0 && flag.names.iter().any(is_typed))
     }
 
     pub fn long(&self, typed: &str) -> Lookup {
@@ -252,8 +273,8 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn long(&mut self, known: &'a str, dashes: usize) {
-        let (typed, attached) = match known.split_once('=') {
-            Some((name, _)) => (name, Some(dashes + name.len() + 1)),
+        let (typed, attached) = match known.bytes().position(|byte| byte == b'=') {
+            Some(at) => (&known[..at], Some(dashes + at + 1)),
             None if self.arg().value.literal().is_none() => return self.options.unread.push(self.arg()),
             None => (known, None),
         };

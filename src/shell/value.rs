@@ -136,7 +136,7 @@ pub enum Kind<'a> {
     Symbol(Symbol),
     Number(&'a Bounds),
     /// One of these, depending on a branch that could not be decided.
-    Either(&'a [Value<'a>]),
+    Either(&'a &'a [Value<'a>]),
     Unknown,
 }
 
@@ -176,6 +176,11 @@ impl<'a> Part<'a> {
 
     pub fn marked(self, marks: Marks) -> Part<'a> {
         Part { marks: self.marks | marks, ..self }
+    }
+
+    /// As a shell reads it, inside these quotes.
+    pub fn quoted(self, quote: Quote) -> Part<'a> {
+        Part { layers: self.layers.push(quote), ..self }
     }
 
     pub fn is_text(&self) -> bool {
@@ -428,7 +433,7 @@ impl<'a> Arg<'a> {
 
     /// The name of the program that this word would run, if it is known.
     pub fn program(&self) -> Option<&'a str> {
-        let tail = self.value.suffix();
+        let tail = self.value.literal().unwrap_or_else(|| self.value.suffix());
         (tail.len() == self.text().len() || tail.contains('/')).then(|| super::base_name(tail))
     }
 

@@ -37,7 +37,7 @@ const fn between(first: u16, last: u16) -> Releases {
 }
 
 const fn row(names: &'static [&'static str], takes: Takes, tools: u32, releases: Releases) -> Flag {
-    Flag { names, takes, present: releases.bits() * tools }
+    Flag::new(names, takes).only_in(releases.bits() * tools)
 }
 
 static FLAGS: &[Flag] = &[

@@ -20,28 +20,52 @@ pub(super) enum Chunk<'a> {
 
 pub(super) type Chunks<'a> = Vec<Chunk<'a>>;
 
+/// Buffers that are used again for each word, because allocating them costs more than most expansions do.
+#[derive(Default)]
+pub(super) struct Spare<'a> {
+    /// One for each level of substitution.
+    chunks: Vec<Chunks<'a>>,
+    field: Vec<Part<'a>>,
+}
+
+type Args<'a> = bumpalo::collections::Vec<'a, Arg<'a>>;
+
 impl<'a, H: Host<'a>> Shell<'a, H> {
+    /// Expands `pieces`, and gives `then` the result.
+    pub(super) fn with_chunks<T>(&mut self, pieces: &[Piece<'a>], then: impl FnOnce(&mut Self, &[Chunk<'a>]) -> T) -> T {
+        let mut chunks = self.spare.chunks.pop().unwrap_or_default();
+        self.chunks(pieces, &mut chunks);
+        let result = then(self, &chunks);
+        chunks.clear();
+        self.spare.chunks.push(chunks);
+        result
+    }
+
     /// Expands a word to one value, as in an assignment.
     pub(super) fn expand(&mut self, word: &Word<'a>) -> Value<'a> {
-        let mut chunks = Vec::new();
-        self.chunks(word.pieces, &mut chunks);
-        let parts = self.arena.alloc_slice_fill_iter(chunks.iter().map(|chunk| match *chunk {
-            Chunk::Bare(part) | Chunk::Quoted(part) | Chunk::Open(part) => {
-                Part { marks: part.marks.without(Marks::LOOSE), ..part }
-            }
-            Chunk::Gap => Part::computed(" ", word.text.span()),
-        }));
-        Value::from_parts(self.arena, parts)
+        self.with_chunks(word.pieces, |shell, chunks| {
+            let parts = shell.arena.alloc_slice_fill_iter(chunks.iter().map(|chunk| match *chunk {
+                Chunk::Bare(part) | Chunk::Quoted(part) | Chunk::Open(part) => {
+                    Part { marks: part.marks.without(Marks::LOOSE), ..part }
+                }
+                Chunk::Gap => Part::computed(" ", word.text.span()),
+            }));
+            Value::from_parts(shell.arena, parts)
+        })
     }
 
     /// Expands words to arguments.
     pub(super) fn expand_all(&mut self, words: &[Word<'a>]) -> &'a [Arg<'a>] {
-        let (mut args, mut chunks) = (Vec::with_capacity(words.len()), Vec::new());
+        let mut args = Args::with_capacity_in(words.len(), self.arena);
         for word in words {
+            if let Some(part) = as_written(word) {
+                args.push(self.argument(word, &[part]));
+                continue;
+            }
             match braces::expand(self.arena, word) {
-                braces::Expanded::Unchanged => self.fields(word, word.pieces, &mut chunks, &mut args),
+                braces::Expanded::Unchanged => self.fields(word, word.pieces, &mut args),
                 braces::Expanded::Words(all) if self.spend(all.len()) => {
-                    all.iter().for_each(|pieces| self.fields(word, pieces, &mut chunks, &mut args));
+                    all.iter().for_each(|pieces| self.fields(word, pieces, &mut args));
                 }
                 _ => {
                     let part = Part::unknown(word.text.shown(self.arena), word.text.span()).marked(Marks::LOOSE);
@@ -50,59 +74,73 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             }
         }
         self.spend(args.len());
-        self.arena.alloc_slice_copy(&args)
+        args.into_bump_slice()
     }
 
-    fn fields(&mut self, word: &Word<'a>, pieces: &[Piece<'a>], chunks: &mut Chunks<'a>, args: &mut Vec<Arg<'a>>) {
-        chunks.clear();
-        self.chunks(pieces, chunks);
-        let (arena, span) = (self.arena, word.text.span());
-        let route = (self.routes && word.text.is_in_one_place()).then(|| word.text.layers());
-        let separators =
-            if chunks.iter().any(|chunk| matches!(chunk, Chunk::Open(_))) { self.separators() } else { "" };
-        let mut field = bumpalo::collections::Vec::with_capacity_in(1, arena);
-        let mut finish = |field: &mut bumpalo::collections::Vec<'a, Part<'a>>| {
-            if field.is_empty() {
-                return;
-            }
-            let parts = std::mem::replace(field, bumpalo::collections::Vec::new_in(arena)).into_bump_slice_mut();
-            if let Some(layers) = route {
-                parts
-                    .iter_mut()
-                    .for_each(|p| p.via = Some(arena.alloc(Via { span, layers, assignment: None, inner: p.via })));
-            }
-            args.push(Arg { value: Value::from_parts(arena, parts), word: span });
-        };
-        for chunk in chunks.iter() {
-            match *chunk {
-                Chunk::Gap => finish(&mut field),
-                Chunk::Quoted(part) => field.push(part),
-                Chunk::Bare(part) | Chunk::Open(part) if !part.is_text() => {
-                    field.push(if part.is_shapeless() { part.marked(Marks::LOOSE) } else { part });
-                }
-                Chunk::Bare(part) => field.push(globbed(part)),
-                Chunk::Open(part) => {
-                    let mut start = 0;
-                    for (at, separator) in part.text.match_indices(|c| separators.contains(c)) {
-                        // Two commas enclose an empty field; two blanks do not.
-                        let empty_counts =
-                            field.is_empty() && !separator.trim().is_empty() && !part.text[..at].ends_with(' ');
-                        field.extend((start < at || empty_counts).then(|| globbed(part.slice(start..at))));
-                        finish(&mut field);
-                        start = at + separator.len();
-                    }
-                    field.extend((start < part.text.len()).then(|| globbed(part.slice(start..part.text.len()))));
-                }
+    #[inline(always)]
+    fn argument(&self, word: &Word<'a>, parts: &[Part<'a>]) -> Arg<'a> {
+        let (span, parts) = (word.text.span(), self.arena.alloc_slice_copy(parts));
+        if self.routes && word.text.is_in_one_place() {
+            let layers = word.text.layers();
+            for part in parts.iter_mut() {
+                part.via = Some(self.arena.alloc(Via { span, layers, assignment: None, inner: part.via }));
             }
         }
-        finish(&mut field);
+        Arg { value: Value::from_parts(self.arena, parts), word: span }
+    }
+
+    /// Expands `pieces`, and splits the result into arguments.
+    fn fields(&mut self, word: &Word<'a>, pieces: &[Piece<'a>], args: &mut Args<'a>) {
+        self.with_chunks(pieces, |shell, chunks| {
+            let mut field = std::mem::take(&mut shell.spare.field);
+            let mut finish = |field: &mut Vec<Part<'a>>| {
+                if !field.is_empty() {
+                    args.push(shell.argument(word, field));
+                    field.clear();
+                }
+            };
+            for chunk in chunks {
+                match *chunk {
+                    Chunk::Gap => finish(&mut field),
+                    Chunk::Quoted(part) => field.push(part),
+                    Chunk::Bare(part) | Chunk::Open(part) if !part.is_text() => {
+                        field.push(if part.is_shapeless() { part.marked(Marks::LOOSE) } else { part });
+                    }
+                    Chunk::Bare(part) => field.push(globbed(part)),
+                    Chunk::Open(part) => {
+                        let (mut start, own) = (0, shell.own_separators());
+                        let separates = |c| own.map_or(matches!(c, ' ' | '\t' | '\n'), |own| own.contains(c));
+                        for (at, separator) in part.text.match_indices(separates) {
+                            // Two commas enclose an empty field; two blanks do not.
+                            let empty_counts =
+                                field.is_empty() && !separator.trim().is_empty() && !part.text[..at].ends_with(' ');
+                            if start < at || empty_counts {
+                                field.push(globbed(part.slice(start..at)));
+                            }
+                            finish(&mut field);
+                            start = at + separator.len();
+                        }
+                        if start < part.text.len() {
+                            field.push(globbed(part.slice(start..part.text.len())));
+                        }
+                    }
+                }
+            }
+            finish(&mut field);
+            shell.spare.field = field;
+        });
+    }
+
+    /// `IFS`, if the script has set it.
+    fn own_separators(&self) -> Option<&'a str> {
+        self.variable("IFS")?.value()?.literal()
     }
 
     pub(super) fn separators(&self) -> &'a str {
-        self.variable("IFS").and_then(|variable| variable.value()?.literal()).unwrap_or(" \t\n")
+        self.own_separators().unwrap_or(" \t\n")
     }
 
-    pub(super) fn chunks(&mut self, pieces: &[Piece<'a>], out: &mut Chunks<'a>) {
+    fn chunks(&mut self, pieces: &[Piece<'a>], out: &mut Chunks<'a>) {
         for (index, piece) in pieces.iter().enumerate() {
             match *piece {
                 Piece::Text(text, Quote::Bare)
@@ -117,7 +155,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                 Piece::Escape(text, quote) => out.extend(
                     text.slice(1..text.as_str().len())
                         .parts()
-                        .map(|part| Chunk::Quoted(Part { span: text.span(), layers: part.layers.push(quote), ..part })),
+                        .map(|part| Chunk::Quoted(Part { span: text.span(), ..part.quoted(quote) })),
                 ),
                 Piece::Made(made, text) => out.push(Chunk::Quoted(Part::computed(made, text.span()))),
                 Piece::Expansion { what, quoted, text } => self.expansion(what, quoted, text, out),
@@ -196,30 +234,39 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
 
     /// A word as a pattern, in which quoted text matches only itself.
     pub(super) fn pattern(&mut self, word: &Word<'a>) -> Option<(Pattern, Marks)> {
-        let (mut chunks, mut text, mut marks) = (Vec::new(), String::new(), Marks::NONE);
-        self.chunks(word.pieces, &mut chunks);
-        for chunk in chunks {
-            match chunk {
-                Chunk::Bare(part) | Chunk::Open(part) if part.is_text() => {
-                    (text, marks) = (text + part.text, marks | part.marks)
+        self.with_chunks(word.pieces, |_, chunks| {
+            let (mut text, mut marks) = (String::new(), Marks::NONE);
+            for chunk in chunks {
+                match chunk {
+                    Chunk::Bare(part) | Chunk::Open(part) if part.is_text() => {
+                        (text, marks) = (text + part.text, marks | part.marks)
+                    }
+                    Chunk::Quoted(part) if part.is_text() => {
+                        (text, marks) = (text + &quote::escape(part.text, "*?[]\\("), marks | part.marks)
+                    }
+                    _ => return None,
                 }
-                Chunk::Quoted(part) if part.is_text() => {
-                    (text, marks) = (text + &quote::escape(part.text, "*?[]\\("), marks | part.marks)
-                }
-                _ => return None,
             }
-        }
-        Some((Pattern::new(&text)?, marks))
+            Some((Pattern::new(&text)?, marks))
+        })
     }
 }
 
+/// The one part of a word that no expansion can change. Most words are such.
+fn as_written<'a>(word: &Word<'a>) -> Option<Part<'a>> {
+    let &[Piece::Text(text, quote)] = word.pieces else { return None };
+    let part = text.in_file()?;
+    let is_active = |byte| matches!(byte, b'*' | b'{' | b'~');
+    (quote != Quote::Bare || !part.text.bytes().any(is_active)).then(|| part.quoted(quote))
+}
+
 fn written<'a>(text: Text<'a>, quote: Quote, out: &mut Chunks<'a>) {
-    if text.range().is_empty() && quote != Quote::Bare {
-        out.push(Chunk::Quoted(Part::new(Kind::Written, "", text.span())));
-    }
-    for mut part in text.parts() {
-        part.layers = part.layers.push(quote);
-        out.push(if quote == Quote::Bare { Chunk::Bare(part) } else { Chunk::Quoted(part) });
+    let chunk = |part: Part<'a>| if quote == Quote::Bare { Chunk::Bare(part) } else { Chunk::Quoted(part) };
+    match text.in_file() {
+        Some(part) => out.push(chunk(part.quoted(quote))),
+        None if !text.range().is_empty() => out.extend(text.parts().map(|part| chunk(part.quoted(quote)))),
+        None if quote != Quote::Bare => out.push(Chunk::Quoted(Part::new(Kind::Written, "", text.span()))),
+        None => {}
     }
 }
 

@@ -92,6 +92,7 @@ pub struct Shell<'a, H> {
     memory_limit: usize,
     /// Record on each part the words and reads that it passed through. Only a conversion needs that.
     routes: bool,
+    spare: expand::Spare<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -107,7 +108,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         Shell {
             arena,
             host,
-            trace: Trace::default(),
+            trace: Trace::for_script(size),
             context: Context::default(),
             variables: Variables::default(),
             functions: FxHashMap::default(),
@@ -123,6 +124,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             fuel: 200_000 + 2 * size,
             memory_limit: arena.allocated_bytes() + (24 << 20) + 100 * size,
             routes,
+            spare: Default::default(),
         }
     }
 

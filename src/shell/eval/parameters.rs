@@ -69,7 +69,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                 return one(own.unwrap_or_else(|| unknown(Marks::OWN_PATH)), Some(true), Found::Provided);
             }
             "?" | "$" | "!" | "-" | "_" => return one(unknown(Marks::NONE), Some(true), Found::Provided),
-            _ if !is_name(name) => {
+            _ if !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') => {
                 let position = self.text(
                     &name.parse::<usize>().unwrap_or(usize::MAX).saturating_sub(1).to_string(),
                     span,
@@ -79,9 +79,9 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                     self.item(&Variable { items: self.arguments(span), ..self.blank() }, position, text);
                 return Lookup { items, is_list, is_set, found: Found::Provided };
             }
-            _ => match (self.variable(name), self.variables.get(name)) {
-                (Some(variable), _) => variable,
-                (None, Some(hidden)) if !hidden.items.is_empty() => {
+            _ => match self.variables.get(name) {
+                Some(variable) if self.sees(&variable) => variable,
+                Some(hidden) if !hidden.items.is_empty() => {
                     return one(unknown(Marks::INHERITED), None, Found::NotExported(hidden.span));
                 }
                 _ => match H::variable(self, name, shown, span) {
@@ -209,10 +209,13 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         }
         let joined = parameter.name == "*" || index.is_some_and(|index| index.text == "*");
         if !lookup.is_list || joined && quoted {
-            let separators = self.separators();
-            let separator = &separators[..separators.ceil_char_boundary(1)];
-            let value =
-                if let [only] = items { *only } else { Value::join(self.arena, items.iter().copied(), separator) };
+            let value = match items {
+                [only] => *only,
+                _ => {
+                    let separators = self.separators();
+                    Value::join(self.arena, items.iter().copied(), &separators[..separators.ceil_char_boundary(1)])
+                }
+            };
             return self.emit(value, quoted, (text, assignment), out);
         }
         for (position, &item) in items.iter().enumerate() {
@@ -286,18 +289,18 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
     }
 
     fn fallback_word(&mut self, word: &Word<'a>, marks: Marks, quoted: bool, text: Text<'a>, out: &mut Chunks<'a>) {
-        let mut chunks = Vec::new();
-        self.chunks(word.pieces, &mut chunks);
-        self.emit(Value::EMPTY, quoted, (text, None), out);
-        for chunk in chunks {
-            match chunk {
-                Chunk::Gap => out.push(chunk),
-                Chunk::Bare(part) | Chunk::Open(part) | Chunk::Quoted(part) => {
-                    let value = Value::of(self.arena, part.marked(marks));
-                    self.emit(value, quoted || matches!(chunk, Chunk::Quoted(_)), (text, None), out);
+        self.with_chunks(word.pieces, |shell, chunks| {
+            shell.emit(Value::EMPTY, quoted, (text, None), out);
+            for &chunk in chunks {
+                match chunk {
+                    Chunk::Gap => out.push(chunk),
+                    Chunk::Bare(part) | Chunk::Open(part) | Chunk::Quoted(part) => {
+                        let value = Value::of(shell.arena, part.marked(marks));
+                        shell.emit(value, quoted || matches!(chunk, Chunk::Quoted(_)), (text, None), out);
+                    }
                 }
             }
-        }
+        });
     }
 
     /// The range that `:offset:length` picks from `size` things, of which the first has the number `base`.

@@ -47,8 +47,8 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             None => Handler::Program,
         };
         let index = self.trace.calls.len();
-        let call =
-            Call { index, args, text: statement.text, redirects: statement.redirects, handler, context: self.context };
+        let (name, Statement { text, redirects, .. }) = (args[0].program().unwrap_or(""), *statement);
+        let call = Call { index, args, name, text, redirects, handler, context: self.context };
         self.trace.calls.push(call);
         match function {
             Some(function) => self.run_function(&call, function.body),

@@ -98,6 +98,7 @@ pub struct Call<'a> {
     pub index: usize,
     /// Never empty.
     pub args: &'a [Arg<'a>],
+    pub(super) name: &'a str,
     pub text: Text<'a>,
     pub redirects: &'a [Redirect<'a>],
     pub handler: Handler,
@@ -111,7 +112,7 @@ impl<'a> Call<'a> {
 
     /// The program's name without its folder, or nothing if that is unknown.
     pub fn name(&self) -> &'a str {
-        self.args[0].program().unwrap_or("")
+        self.name
     }
 
     /// The text of an argument, or nothing past the last.
@@ -216,6 +217,18 @@ pub struct Trace<'a> {
 }
 
 impl<'a> Trace<'a> {
+    /// With room for what a usual script of this many bytes records.
+    pub(super) fn for_script(size: usize) -> Self {
+        let room = 16 + size.min(1 << 16) / 64;
+        Trace {
+            calls: Vec::with_capacity(room),
+            reads: Vec::with_capacity(room),
+            assignments: Vec::with_capacity(room),
+            reached: Vec::with_capacity(2 * room),
+            ..Trace::default()
+        }
+    }
+
     fn key(path: Value<'a>) -> &'a str {
         path.text.strip_prefix("./").unwrap_or(path.text)
     }

@@ -38,6 +38,7 @@ pub(super) struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
+    #[inline]
     pub fn get(&self, name: &str) -> Option<Variable<'a>> {
         self.map.get(name).copied()
     }
@@ -78,7 +79,11 @@ const MAX_CHOICES: usize = 8;
 impl<'a, H: Host<'a>> Shell<'a, H> {
     /// A variable of the script, if this process can see it.
     pub fn variable(&self, name: &str) -> Option<Variable<'a>> {
-        self.variables.get(name).filter(|variable| variable.exported || variable.process == self.context.process)
+        self.variables.get(name).filter(|variable| self.sees(variable))
+    }
+
+    pub(super) fn sees(&self, variable: &Variable) -> bool {
+        variable.exported || variable.process == self.context.process
     }
 
     /// All the script's variables, seen by this process or not.
@@ -231,14 +236,14 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         let mut choices = Vec::new();
         for value in values {
             match value.parts {
-                [Part { kind: Kind::Either(inner), .. }] => choices.extend(*inner),
+                [Part { kind: Kind::Either(inner), .. }] => choices.extend(**inner),
                 _ => choices.push(value),
             }
         }
         let kind = if choices.len() > MAX_CHOICES {
             Kind::Unknown
         } else {
-            Kind::Either(self.arena.alloc_slice_copy(&choices))
+            Kind::Either(self.arena.alloc(&*self.arena.alloc_slice_copy(&choices)))
         };
         // Only what holds on both sides is a fact.
         Part::new(kind, "…", span).marked(values[0].marks().only(values[1].marks()))

@@ -76,7 +76,8 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn line_end(&self) -> usize {
-        self.at + self.rest().find('\n').unwrap_or(self.rest().len())
+        let rest = self.bytes.get(self.at..).unwrap_or_default();
+        self.at + memchr::memchr(b'\n', rest).unwrap_or(rest.len())
     }
 
     /// Skips blanks, continuations and a comment, but not the end of the line.

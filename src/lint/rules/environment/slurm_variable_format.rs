@@ -15,7 +15,7 @@ const COUNTS: [&str; 10] = [
 
 pub fn check(report: &mut Report) {
     as_number(report);
-    let is_list = |arg: &Arg| arg.value.lone().is_some() && Thing::leading(arg.value) == Some(Thing::NodeList);
+    let is_list = |arg: &Arg| marks::is_node_list(arg.value);
     for call in report.job.program_calls() {
         let takes_file = |pair: &&[Arg]| {
             call.name() == "cat"

@@ -23,7 +23,7 @@ fn retyped(word: &str) -> String {
 }
 
 fn message(word: &str) -> Option<String> {
-    let (c, (what, _)) = word.chars().find_map(|c| Some((c, describe(c)?)))?;
+    let (c, (what, _)) = word.chars().filter(|c| !c.is_ascii()).find_map(|c| Some((c, describe(c)?)))?;
     Some(format!("this holds {what} (U+{:04X}), which is read as an ordinary letter", c as u32))
 }
 
@@ -39,7 +39,7 @@ pub fn check(report: &mut Report) {
             refused || word.text().chars().filter_map(describe).any(|(_, meant)| !matches!(meant, "-" | "'"))
         };
         let words: Vec<_> =
-            directive.words.iter().filter(harms).filter(|word| message(word.text()).is_some()).collect();
+            directive.words.iter().filter(|word| !word.text().is_ascii()).filter(harms).filter(|word| message(word.text()).is_some()).collect();
         if let Some((first, message)) = words.first().and_then(|first| Some((first, message(first.text())?))) {
             let edits = words.iter().map(|word| Edit::replace(word.word, retyped(job.text(word.word))));
             report
@@ -48,7 +48,7 @@ pub fn check(report: &mut Report) {
                 .fix(refused, edits);
         }
     }
-    if let Some(line) = job.header.first_command.filter(|line| retyped(line.as_str()).trim().is_empty()) {
+    if let Some(line) = job.header.first_command.filter(|line| !line.as_str().is_ascii() && retyped(line.as_str()).trim().is_empty()) {
         report
             .error(
                 Effect::Wrong,
@@ -62,6 +62,9 @@ pub fn check(report: &mut Report) {
         .working_calls()
         .filter(|call| call.context.realm > 0 || job.header.first_command.is_none_or(|line| line.span() != call.span()))
     {
+        if call.args.iter().all(|arg| arg.text().is_ascii()) {
+            continue;
+        }
         let unquoted =
             call.args.iter().flat_map(|arg| arg.value.parts).filter(|part| part.layers.single() == Some(Quote::Bare));
         let dashed = call

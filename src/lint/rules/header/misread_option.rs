@@ -1,5 +1,4 @@
 use crate::lint::rules::prelude::*;
-use crate::shell::options::Lookup;
 use crate::slurm::Tool;
 
 const WRONG: (Severity, Effect) = (Severity::Error, Effect::Wrong);
@@ -22,12 +21,13 @@ pub fn check(report: &mut Report) {
         };
         let name = rest.split('=').next().unwrap_or("");
         let refused = !job.header.refusing(word.word).is_empty();
-        let (message, meant) = match Tool::Sbatch.grammar(job.releases()).long(name) {
-            _ if name.len() == 1 && rest.len() > 2 => (
+        let grammar = Tool::Sbatch.grammar(job.releases());
+        let (message, meant) = match name.len() {
+            1 if rest.len() > 2 => (
                 "the `=` after a one-letter option becomes part of its value".into(),
                 word.text().replacen('=', " ", 1),
             ),
-            Lookup::Found(flag) if name.len() > 2 && flag.names.contains(&name) => (
+            3.. if grammar.exact(name).is_some() => (
                 format!("with one dash, `-{name}` is read as `-{}` and more letters", &name[..1]),
                 format!("-{}", word.text()),
             ),

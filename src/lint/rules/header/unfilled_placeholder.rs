@@ -3,6 +3,9 @@ use crate::shell::syntax::ParseError;
 
 /// Where the stand-in is, in the words of a directive.
 fn stand_in(words: &str) -> Option<std::ops::Range<usize>> {
+    if !words.bytes().any(|byte| matches!(byte, b'{' | b'<' | b'@')) {
+        return None;
+    }
     let between = |open: &str, close: &str| {
         let start = words.find(open)?;
         let end = start + open.len() + words[start + open.len()..].find(close)? + close.len();
@@ -39,14 +42,15 @@ pub fn check(report: &mut Report) {
             .and_then(|comment| comment.as_str()[1..].split_once('#'))
             .filter(|(name, _)| crate::shell::is_name(name));
         let found = stand_in(&line.as_str()[..end]).or(in_hashes.map(|(name, _)| end..end + name.len() + 2));
-        let found = found.or(tag(&line.as_str()[..end]).filter(|_| !job.header.refusing(line.span()).is_empty()));
+        let is_refused = !job.header.refusing(line.span()).is_empty();
+        let found = found.or_else(|| tag(is_refused.then_some(&line.as_str()[..end])?));
         let Some(text) = found.map(|range| line.slice(range)) else { continue };
         let message = format!("`{}` was never filled in", brief(text.as_str()));
         // Braces suggest a program that fills them before sbatch sees the file.
         if text.as_str().starts_with('<') {
             report.directive(text.span(), (Severity::Warning, Effect::Wrong), message).help(help);
         } else {
-            let effect = if job.header.refusing(line.span()).is_empty() { Effect::Wrong } else { Effect::Refused };
+            let effect = if is_refused { Effect::Refused } else { Effect::Wrong };
             report.warning(effect, text.span(), message).help(help).root_of(line.span());
         }
     }

@@ -21,10 +21,8 @@ pub fn check(report: &mut Report) {
     for setting in job.header.settings().filter(|setting| !matches!(setting.name(), "comment" | "wrap")) {
         let value = setting.value();
         let expands = |text: &str| {
-            text.split('$')
-                .skip(1)
-                .any(|rest| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || "_{(".contains(c)))
-                || text.contains('`')
+            let starts = |pair: &[u8]| pair[0] == b'$' && (pair[1].is_ascii_alphanumeric() || b"_{(".contains(&pair[1]));
+            text.as_bytes().windows(2).any(starts) || text.contains('`')
         };
         if !value.prefix().starts_with("~/") && !value.parts.iter().any(|part| part.is_text() && expands(part.text)) {
             continue;
