@@ -86,7 +86,7 @@ impl<'a> Document<'a> {
             Kind::Markdown => named && (self.text.contains("#SBATCH") || calls_srun()),
             Kind::Spec => named && spec::resembles(self.text),
             _ if !is_candidate(self.name) || is_program() && !self.text.starts_with("#SBATCH") => false,
-            _ => job::is_job(self.name, self.text) || named && is_shell() && calls_srun(),
+            _ => job::has_job_name(self.name) || job::has_header(self.text) || named && is_shell() && calls_srun(),
         }
     }
 
@@ -167,7 +167,7 @@ fn code_blocks<'a>(arena: &'a Bump, text: &'a str) -> impl Iterator<Item = &'a I
         parts.retain(|part| !part.text.is_empty());
         let script = Value::new(arena, &parts);
         let is_session = script.text.starts_with(['$', '[', '>']);
-        let wanted = job::is_job("", script.text) || !unlabelled && script.text.contains("srun ");
+        let wanted = job::has_header(script.text) || !unlabelled && script.text.contains("srun ");
         (wanted && !is_session).then(|| job::with_stand_ins(arena, Input::new(arena, script)))
     })
 }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
+use crate::source::SourceFile;
+
 /// How well-known tokens start, and how long they are at least.
 const PREFIXES: [(&str, usize); 12] = [
     ("hf_", 30),
@@ -34,13 +36,13 @@ pub fn is_token(word: &str) -> bool {
 
 /// Does a variable or an option of this name hold a secret?
 pub fn is_secret_name(name: &str) -> bool {
+    let name = name.as_bytes();
     let ends = |suffix: &&str| {
-        name.len()
-            .checked_sub(suffix.len())
-            .and_then(|at| name.get(at..))
-            .is_some_and(|end| end.eq_ignore_ascii_case(suffix))
+        name.len().checked_sub(suffix.len()).is_some_and(|at| name[at..].eq_ignore_ascii_case(suffix.as_bytes()))
     };
-    ["token", "secret", "password", "passwd", "_pass", "_key", "-key", "apikey", "_key_id"].iter().any(ends)
+    // Few names end in the same letter as any of these.
+    name.last().is_some_and(|last| b"ntdsy".contains(&last.to_ascii_lowercase()))
+        && ["token", "secret", "password", "passwd", "_pass", "_key", "-key", "apikey", "_key_id"].iter().any(ends)
 }
 
 /// Does this look drawn at random, and not like stand-in text or a path?
@@ -78,13 +80,19 @@ fn find(text: &str) -> Vec<Range<usize>> {
             let value = after.trim_start_matches(['=', ':', '-', ' ', '\\']);
             let quote = value.chars().next().filter(|c| matches!(c, '"' | '\''));
             let value = &value[usize::from(quote.is_some())..];
+            if value.starts_with(['$', '/', '<', '~', '.']) || after.starts_with(" -") {
+                continue;
+            }
+            // What follows a mere `login` is often no secret, so a long line of those must not be read again for each.
+            let (at, value) = (
+                text.len() - value.len(),
+                &value[..value.floor_char_boundary(if is_secret_name(word) { value.len() } else { 512 })],
+            );
             let length = value.find(|c: char| {
                 quote.map_or(c.is_whitespace() || "\"'`;})".contains(c), |quote| c == quote || c == '\n')
             });
-            let (at, value) = (text.len() - value.len(), &value[..length.unwrap_or(value.len())]);
-            let plain = value.starts_with(['$', '/', '<', '~', '.'])
-                || after.starts_with(" -")
-                || !is_secret_name(word) && !looks_random(value);
+            let value = &value[..length.unwrap_or(value.len())];
+            let plain = !is_secret_name(word) && !looks_random(value);
             found.extend((value.len() >= 4 && !plain).then_some(at..at + value.len()));
         } else if let Some(authority) = after.strip_prefix("://").and_then(|rest| rest.split(['/', ' ', '\n']).next()) {
             let password = authority.find(':').zip(authority.rfind('@')).filter(|(colon, at)| colon < at);
@@ -98,25 +106,37 @@ fn find(text: &str) -> Vec<Range<usize>> {
 #[derive(Default)]
 pub struct Redactor {
     known: FxHashSet<String>,
+    /// Every stretch of the random ones, so that a key is still found once a script has cut it or added to it.
+    stretches: FxHashSet<[u8; STRETCH]>,
+}
+
+const STRETCH: usize = 10;
+
+fn stretches(word: &str) -> impl Iterator<Item = &[u8; STRETCH]> {
+    word.as_bytes().array_windows()
 }
 
 impl Redactor {
     pub fn new<'t>(sources: impl IntoIterator<Item = &'t str>) -> Redactor {
         let secrets = sources.into_iter().flat_map(|text| find(text).into_iter().map(move |range| &text[range]));
-        Redactor {
-            known: secrets
-                .flat_map(tokens)
-                .map(|token| token.1)
-                .filter(|word| word.len() >= 6)
-                .map(String::from)
-                .collect(),
-        }
+        let words = secrets.flat_map(tokens).map(|token| token.1).filter(|word| word.len() >= 6);
+        let known: FxHashSet<String> = words.map(String::from).collect();
+        let random = known.iter().filter(|word| looks_random(word));
+        Redactor { stretches: random.flat_map(|word| stretches(word)).copied().collect(), known }
+    }
+
+    pub fn of(files: &[SourceFile]) -> Redactor {
+        Redactor::new(files.iter().map(|file| &*file.text))
+    }
+
+    fn knows(&self, word: &str) -> bool {
+        self.known.contains(word)
+            || !self.stretches.is_empty() && stretches(word).any(|stretch| self.stretches.contains(stretch))
     }
 
     /// The result has the same length, so spans still fit it.
     pub fn mask(&self, text: &str) -> String {
-        let known =
-            tokens(text).filter(|(_, word)| self.known.contains(*word)).map(|(start, word)| start..start + word.len());
+        let known = tokens(text).filter(|(_, word)| self.knows(word)).map(|(start, word)| start..start + word.len());
         let mut masked = text.to_owned();
         for range in find(text).into_iter().chain(known) {
             masked.replace_range(range.clone(), &"*".repeat(range.len()));

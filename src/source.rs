@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// The largest script that Slurm's controller takes by default.
 pub const MAX_BYTES: usize = 4 * 1024 * 1024;
@@ -99,21 +99,35 @@ pub struct Position {
 pub struct SourceFile<'a> {
     pub name: Cow<'a, str>,
     pub text: Cow<'a, str>,
+    /// Copies share it.
+    index: Arc<Index>,
+}
+
+#[derive(Debug, Default)]
+struct Index {
     line_starts: OnceLock<Vec<usize>>,
+    /// How many characters come before each block, so that a column on a long line is found without counting from its start.
+    characters: OnceLock<Vec<usize>>,
+}
+
+const BLOCK: usize = 1024;
+
+fn characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
 }
 
 impl<'a> SourceFile<'a> {
     pub fn new(name: impl Into<Cow<'a, str>>, text: impl Into<Cow<'a, str>>) -> Self {
-        SourceFile { name: name.into(), text: text.into(), line_starts: OnceLock::new() }
+        SourceFile { name: name.into(), text: text.into(), index: Arc::default() }
     }
 
     pub fn into_owned(self) -> SourceFile<'static> {
-        let SourceFile { name, text, line_starts } = self;
-        SourceFile { name: name.into_owned().into(), text: text.into_owned().into(), line_starts }
+        let SourceFile { name, text, index } = self;
+        SourceFile { name: name.into_owned().into(), text: text.into_owned().into(), index }
     }
 
     fn line_starts(&self) -> &[usize] {
-        self.line_starts.get_or_init(|| {
+        self.index.line_starts.get_or_init(|| {
             std::iter::once(0).chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1)).collect()
         })
     }
@@ -148,7 +162,21 @@ impl<'a> SourceFile<'a> {
     }
 
     pub fn position(&self, offset: usize) -> Position {
-        Position { line: self.line_of(offset), column: self.line_before(offset).chars().count() + 1 }
+        let before = self.line_before(offset);
+        let column = match before.len() {
+            0..BLOCK => characters(before.as_bytes()),
+            length => self.characters_before(offset) - self.characters_before(offset - length),
+        };
+        Position { line: self.line_of(offset), column: column + 1 }
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        let blocks = self.index.characters.get_or_init(|| {
+            let counts = bytes.chunks(BLOCK).map(characters).chain([0]);
+            counts.scan(0, |total, count| Some(std::mem::replace(total, *total + count))).collect()
+        });
+        blocks[offset / BLOCK] + characters(&bytes[offset - offset % BLOCK..offset])
     }
 
     /// The whole lines that `span` touches, with the last one's line feed.

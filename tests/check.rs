@@ -180,7 +180,7 @@ fn a_file_as_people_save_it_gives_the_same_findings() {
 }
 
 #[test]
-fn a_closed_pipe_is_a_quiet_exit() {
+fn a_closed_pipe_is_no_failure_and_hides_no_finding() {
     let folder = Folder::with(&[("a.sh", &format!("#!/bin/bash\n{}", "#SBATCH --bogus\n".repeat(3000)))]);
     let mut child = Command::new(BINARY)
         .args(["check", "a.sh"])
@@ -190,7 +190,8 @@ fn a_closed_pipe_is_a_quiet_exit() {
         .spawn()
         .unwrap();
     drop(child.stdout.take());
-    assert_eq!(child.wait_with_output().unwrap().stderr, b"");
+    let ran = child.wait_with_output().unwrap();
+    assert_eq!((ran.status.code(), &ran.stderr[..]), (Some(1), &b"Checked 1 file: 3000 warnings.\n"[..]));
 }
 
 #[test]
@@ -216,4 +217,30 @@ fn explain_shows_a_page_or_the_list() {
     assert!(folder.run(&["explain", "master-addr-sed"]).stdout.starts_with("# master-addr-sed\n"));
     assert!(folder.run(&["explain"]).stdout.contains("\n  missing-master-port "));
     assert_eq!(folder.run(&["explain", "nonsense"]).code, 2);
+}
+
+#[test]
+fn a_fix_never_takes_another_files_first_line() {
+    let script = "#SBATCH -N 1\ncat > tool.py <<E\n#!/usr/bin/env python3\nprint(1)\nE\nsrun ./tool.py\n";
+    let folder = Folder::with(&[("job.sh", script)]);
+    assert_eq!((folder.run(&["check", "--fix", "job.sh"]).code, &folder.read("job.sh")[..]), (1, script));
+    folder.run(&["check", "--fix", "--unsafe-fixes", "job.sh"]);
+    assert_eq!(folder.read("job.sh"), format!("#!/bin/bash\n{script}"));
+}
+
+#[test]
+fn a_log_pattern_replaces_whole_names_only() {
+    let fixed = |name: &str| {
+        let folder = Folder::with(&[("job.sh", &format!("#!/bin/bash\n#SBATCH -o {name}\n./solver\n"))]);
+        folder.run(&["check", "--fix", "--unsafe-fixes", "job.sh"]);
+        folder.read("job.sh").split(['\n', ' ']).nth(3).unwrap().to_owned()
+    };
+    assert_eq!([fixed("${USER}_$SLURM_JOB_ID.out"), fixed("$USERNAME.out")], ["%u_%j.out", "$USERNAME.out"]);
+}
+
+#[test]
+fn a_column_on_a_long_line_counts_characters() {
+    let script = format!("#!/bin/bash\n#SBATCH -N1\n# é\necho {}; X = 1\n", "é".repeat(3000));
+    let found = Folder::with(&[("job.sh", &script)]).run(&["check", "--format", "json"]).json();
+    assert_eq!((&found[0]["line"], &found[0]["column"]), (&4.into(), &3008.into()));
 }

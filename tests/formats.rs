@@ -110,3 +110,12 @@ fn hostile_text_stays_text() {
     assert_is_sarif(&sarif.json());
     assert!(sarif.json()["runs"][0]["results"][0]["message"]["text"].as_str().unwrap().contains(r"\](x)"));
 }
+
+#[test]
+fn a_plan_as_json_holds_no_bare_control_and_no_piece_of_a_key() {
+    let key = ["hf_", "Qw3rTy8uIoP5aSdF", "9gHjKl2ZxCvBnM7eRt"].concat();
+    let script = format!("#!/bin/bash\n#SBATCH -N1\nKEY={key}\nsrun ./a '\u{9b}\u{202e}' ${{KEY:3}} run_$KEY\n");
+    let ran = Folder::with(&[("job.sh", &script)]).run(&["plan", "--format", "json", "job.sh"]);
+    assert_eq!(ran.json()["commands"][0]["argv"][2], "\u{9b}\u{202e}");
+    assert!(ran.stdout.is_ascii() && !ran.stdout.contains(&key[8..20]), "{}", ran.stdout);
+}

@@ -49,6 +49,23 @@ fn a_script_that_never_ends_only_makes_values_unknown() {
 }
 
 #[test]
+fn memory_grows_no_faster_than_the_script() {
+    let written_job =
+        "cat >f <<'E'\n#!/bin/bash\n#SBATCH -N1\nfor i in {1..300}; do for j in {1..300}; do a $i $j; done; done\nE\n";
+    for body in [
+        "x+=a\n".repeat(12_000),
+        format!("x=({})\n{}", "a ".repeat(8000), "x=1\n".repeat(8000)),
+        format!("{}{{\n{}}}", "# sbatchlint: ignore[secret]\n".repeat(12_000), ":\n".repeat(12_000)),
+        written_job.repeat(100),
+    ] {
+        let (code, said) = capped(&job(&body), "check --format concise");
+        assert!(matches!(code, Some(0 | 1)), "{}: {code:?} {said}", &body[..40]);
+    }
+    let wide = job("#SBATCH --ntasks-per-node=2000000000\nsrun torchrun --nproc_per_node=0 t.py");
+    assert_eq!(capped(&wide, "plan").0, Some(0));
+}
+
+#[test]
 fn a_limit_that_is_passed_is_named() {
     let cases = [
         ("#".repeat(4 << 20), "larger than 4 MiB"),

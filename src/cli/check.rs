@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use super::args::Check;
 use super::baseline::Revision;
 use super::walk::{Entry, Walker};
-use super::{Exit, Failure, complain, files, print, tell};
+use super::{Exit, Failure, Output, complain, files, print, tell};
 use crate::config::Overrides;
 use crate::config::baseline::{self, Marks, Slot};
 use crate::lint::{self, Checked, Finding, Selection};
@@ -64,7 +64,7 @@ pub fn run(args: &Check) -> Result<Exit, Failure> {
     let run = Run { args, asked, colour: io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none() };
     let mut revision =
         (args.update_baseline || args.prune_baseline).then(|| Revision::new(&walker, &args.paths)).transpose()?;
-    let mut printer = Printer::new(args.format, BufWriter::new(io::stdout().lock()));
+    let mut printer = Printer::new(args.format, BufWriter::new(Output::new()));
     let (mut entries, mut summary) = (walker.entries(&args.paths).peekable(), Summary::default());
     while entries.peek().is_some() {
         let mut batch = Vec::new();
@@ -94,7 +94,7 @@ pub fn run(args: &Check) -> Result<Exit, Failure> {
     revision.map(Revision::write).transpose()?;
     match args.format {
         _ if !args.statistics => printer.finish()?,
-        Format::Json => drop(print(format!("{:#}\n", serde_json::json!(summary.statistics())))?),
+        Format::Json => drop(print(report::json::pretty(&serde_json::json!(summary.statistics())))?),
         _ => drop(print(summary.statistics().iter().map(|row| format!("{row}\n")).collect::<String>())?),
     }
     let found = summary.has_any_from(args.fail_on) || args.diff && summary.fixed > 0;
@@ -137,7 +137,12 @@ impl Run<'_> {
     }
 
     fn in_turn(&self, batch: &[Work]) -> Outcome {
-        let (mut arena, mut outcome) = (Bump::with_capacity(64 << 10), Outcome::default());
+        if batch.len() > 1 {
+            // Once glibc has freed a block this large, it keeps freed memory for the next script, and does not hand
+            // it to the kernel and fault it in again. The block is never touched.
+            drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
+        }
+        let (mut arena, mut outcome) = (Bump::with_capacity(2 << 20), Outcome::default());
         for (entry, slot) in batch {
             arena.reset();
             if let Err(failure) = self.file(&arena, entry, slot.as_ref(), &mut outcome) {

@@ -54,8 +54,31 @@ fn complain(failure: &Failure) {
     tell(format_args!("sbatchlint: {failure}"));
 }
 
+/// Standard output. When its reader goes away, as `head` does, the work goes on, so that the exit status is still true.
+struct Output(io::StdoutLock<'static>);
+
+impl Output {
+    fn new() -> Output {
+        Output(io::stdout().lock())
+    }
+}
+
+fn unless_closed<T>(result: io::Result<T>, instead: T) -> io::Result<T> {
+    result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(instead) } else { Err(error) })
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_closed(self.0.write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(self.0.flush(), ())
+    }
+}
+
 fn print(text: impl AsRef<[u8]>) -> Result<Exit, Failure> {
-    let mut out = io::stdout().lock();
+    let mut out = Output::new();
     out.write_all(text.as_ref())?;
     out.flush()?;
     Ok(Exit::Clean)
@@ -74,7 +97,6 @@ pub fn main() -> ExitCode {
     };
     ExitCode::from(match result {
         Ok(exit) => exit,
-        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Exit::Clean,
         Err(failure) => {
             complain(&failure);
             Exit::Failed

@@ -6,6 +6,7 @@ use super::args::{Plan, PlanFormat};
 use super::walk::{self, Entry, Walker};
 use super::{Exit, Failure, complain, files, print};
 use crate::config::Resolver;
+use crate::report::json;
 use crate::report::plan::{self, overview};
 
 pub fn run(args: &Plan) -> Result<Exit, Failure> {
@@ -17,7 +18,7 @@ pub fn run(args: &Plan) -> Result<Exit, Failure> {
     files::with_document(path, &files::read(path)?, &settings, |document| {
         let arena = Bump::new();
         let job = document.analyse(&arena).map_err(|error| Failure::about(document.name, error))?;
-        print(if args.format == PlanFormat::Json { format!("{:#}\n", plan::json(&job)) } else { plan::text(&job) })
+        print(if args.format == PlanFormat::Json { json::pretty(&plan::json(&job)) } else { plan::text(&job) })
     })
 }
 
@@ -34,7 +35,7 @@ fn rows(args: &Plan) -> Result<Exit, Failure> {
         }
     }
     print(if args.format == PlanFormat::Json {
-        format!("{:#}\n", serde_json::json!(rows))
+        json::pretty(&serde_json::json!(rows))
     } else {
         overview::text(&rows)
     })?;

@@ -76,7 +76,7 @@ impl Entry {
             return Ok(None);
         }
         let name = files::name_of(&self.path);
-        if self.named || job::is_job(&name, "") {
+        if self.named || job::has_job_name(&name) {
             let bytes = match self.size {
                 Some(size) => files::read_regular(&self.path, size, files::PAST_LIMIT)?,
                 None => files::read(&self.path)?,
@@ -93,7 +93,7 @@ impl Entry {
         match start.len() {
             _ if !marked || start.contains(&0) => Ok(None),
             START => {
-                Ok(Some(files::read(&self.path)?).filter(|bytes| job::is_job("", &String::from_utf8_lossy(bytes))))
+                Ok(Some(files::read(&self.path)?).filter(|bytes| job::has_header(&String::from_utf8_lossy(bytes))))
             }
             _ => Ok(Some(start)),
         }

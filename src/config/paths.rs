@@ -4,7 +4,8 @@ use std::path::{Component, Path, PathBuf};
 
 /// `path` as seen from the absolute folder `base`, without `.` and `..`.
 pub fn absolute(base: &Path, path: &Path) -> PathBuf {
-    let mut whole = base.to_path_buf();
+    let mut whole = PathBuf::with_capacity(base.as_os_str().len() + path.as_os_str().len() + 1);
+    whole.push(base);
     for part in path.components() {
         match part {
             Component::CurDir => {}

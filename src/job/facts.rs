@@ -1,10 +1,13 @@
 //! Questions that rules, plans and conversions ask of a job.
 
+use rustc_hash::FxHashSet;
+
 use super::{Job, Launch, Step, programs};
 use crate::secrets::Redactor;
 use crate::shell::eval::{Call, Context, Found, Handler, Read};
 use crate::shell::options::Setting;
 use crate::shell::syntax::Oddity;
+use crate::shell::syntax::ast::{self, Command};
 use crate::shell::{Arg, Marks, Value};
 use crate::slurm::{Releases, values};
 use crate::source::{SourceFile, Span};
@@ -34,7 +37,7 @@ impl<'a> Job<'a> {
 
     /// Masks the secrets of every file that the job reads.
     pub fn redactor(&self) -> Redactor {
-        Redactor::new(self.files.iter().map(|file| &*file.text))
+        Redactor::of(&self.files)
     }
 
     pub fn call(&self, index: usize) -> &Call<'a> {
@@ -158,13 +161,34 @@ impl<'a> Job<'a> {
 
     /// Does a broken continuation end this call early, so that it lacks the words that were meant for it?
     pub fn is_cut_short(&self, call: usize) -> bool {
+        let cuts = self.cuts.get_or_init(|| {
+            let cut = |oddity: &Oddity| match oddity {
+                Oddity::BlankAfterBackslash(at) => Some(at.span().before()),
+                // The command ends at the backslash, or a blank or two before it.
+                Oddity::ContinuedIntoComment(at) => {
+                    Some(Span { start: at.span().start.saturating_sub(2), ..at.span() }.before())
+                }
+                Oddity::OptionAsCommand { previous, .. } => previous.map(|previous| previous.span().after()),
+                _ => None,
+            };
+            sorted(self.oddities().filter_map(cut).collect())
+        });
         let span = self.call(call).span();
-        self.oddities().take(100).any(|oddity| match oddity {
-            Oddity::BlankAfterBackslash(at) => span.contains(at.span().before()),
-            Oddity::ContinuedIntoComment(at) => at.span().start.abs_diff(span.end) <= 2,
-            Oddity::OptionAsCommand { previous, .. } => previous.is_some_and(|previous| previous.span() == span),
-            _ => false,
-        })
+        cuts.get(cuts.partition_point(|cut| *cut < span.before())).is_some_and(|cut| span.contains(*cut))
+    }
+
+    /// Does this lie in a command that no way through the script reaches, as under `if false`?
+    pub fn never_runs(&self, span: Span) -> bool {
+        let unreached = self.unreached.get_or_init(|| {
+            let (reached, mut all) = (FxHashSet::from_iter(&self.trace.reached), Vec::new());
+            ast::walk(self.syntax.body, &mut |statement| {
+                all.extend(matches!(statement.command, Command::Simple { .. }).then(|| statement.text.span()));
+            });
+            all.retain(|statement| !reached.contains(statement));
+            sorted(all)
+        });
+        let before = &unreached[..unreached.partition_point(|statement| statement.before() <= span)];
+        !self.trace.exhausted && before.last().is_some_and(|statement| statement.contains(span.before()))
     }
 
     /// Why a launch could not be followed to its program, if it could not.
@@ -180,4 +204,9 @@ impl<'a> Job<'a> {
             Some(_) => None,
         }
     }
+}
+
+fn sorted(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_unstable();
+    spans
 }

@@ -14,6 +14,20 @@ pub enum Starter {
     Mpirun,
 }
 
+impl Starter {
+    pub fn named(program: &str) -> Option<Starter> {
+        match program {
+            "srun" => Some(Starter::Srun),
+            "mpirun" | "mpiexec" | "orterun" | "mpiexec.hydra" => Some(Starter::Mpirun),
+            _ => None,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        if self == Starter::Srun { "srun" } else { "mpirun" }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Step<'a> {
     pub starter: Starter,

@@ -1,15 +1,19 @@
 //! What a script will do once it is submitted. Rules, plans and conversions all read this one model.
 
 mod facts;
+mod following;
 mod launch;
 pub mod launchers;
 pub mod marks;
 pub mod nccl;
 pub mod neighbours;
+mod outputs;
 pub mod programs;
+mod script;
 mod steps;
 mod template;
 mod variables;
+mod words;
 mod world;
 mod wrappers;
 
@@ -18,15 +22,17 @@ use std::cell::{OnceCell, RefCell};
 use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
+use crate::shell::Input;
 use crate::shell::eval::{Shell, Trace};
 use crate::shell::syntax::{self, ParseError, Script};
-use crate::shell::{Input, Text, Value, base_name};
 use crate::slurm::cluster::Cluster;
-use crate::slurm::{self, Count, FlawKind, Header, Layout, Releases, Request};
-use crate::source::{Refusal, SourceFile, Span, lines};
+use crate::slurm::{Count, FlawKind, Header, Layout, Releases, Request};
+use crate::source::{Refusal, SourceFile, Span};
 pub use launch::{Environment, Launch, Starter, Step, Wrapper, WrapperKind};
 pub use launchers::{Backend, Given, Launcher, LauncherKind};
 use neighbours::Neighbours;
+pub use script::{has_header, has_job_name, pragma};
+use script::{is_comment, language, submitted, without_windows_marks};
 pub use template::{with_holes, with_stand_ins};
 use world::World;
 
@@ -48,6 +54,12 @@ pub struct Site {
     pub cluster: Option<std::sync::Arc<Cluster>>,
 }
 
+impl Site {
+    pub fn sets(&self, variable: &str) -> bool {
+        self.variables.iter().any(|own| own == variable)
+    }
+}
+
 /// A script to analyse: a whole file, or a piece of one.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
@@ -62,6 +74,8 @@ pub struct Subject<'a> {
     pub neighbours: &'a dyn Neighbours,
     /// Record all that a conversion needs.
     pub for_conversion: bool,
+    /// How much of the file's budget for evaluation its other scripts have taken.
+    pub spent: usize,
 }
 
 impl<'a> Subject<'a> {
@@ -74,6 +88,7 @@ impl<'a> Subject<'a> {
             site,
             neighbours,
             for_conversion: false,
+            spent: 0,
         }
     }
 }
@@ -110,6 +125,10 @@ pub struct Job<'a> {
     /// What `mentions` has worked out, since rules ask it once for each launch.
     lower_case: OnceCell<String>,
     mentioned: RefCell<FxHashMap<&'static str, bool>>,
+    /// Where broken continuations end commands, in order.
+    cuts: OnceCell<Vec<Span>>,
+    /// The simple commands that no way through the script reaches, in order.
+    unreached: OnceCell<Vec<Span>>,
 }
 
 impl<'a> Job<'a> {
@@ -122,12 +141,12 @@ impl<'a> Job<'a> {
         if let Some(ParseError::Limit(refusal)) = syntax.error {
             return Err(refusal);
         }
-        let mut header = Header::read(arena, script, site.releases, &submitted(arena, &subject));
+        let mut header = Header::read(arena, script, site.releases, &submitted(arena, &subject, &syntax));
         // A directive inside a string or a here-document belongs to some other script.
         header.flaws.retain(|flaw| {
             flaw.kind != FlawKind::Late || is_comment(flaw.line, &syntax, language, !header.directives.is_empty())
         });
-        let is_submitted = !header.directives.is_empty() || !header.flaws.is_empty() || is_job(subject.name, "");
+        let is_submitted = !header.directives.is_empty() || !header.flaws.is_empty() || has_job_name(subject.name);
         let request = Request::new(header.options(), subject.fragment || !header.is_whole());
         let mut allocation = request.allocation();
         let whole_node =
@@ -142,7 +161,7 @@ impl<'a> Job<'a> {
         }
 
         let world = World::new(subject, header, request, allocation, whole_node);
-        let mut shell = Shell::new(arena, world, script.text.len(), subject.for_conversion);
+        let mut shell = Shell::new(arena, world, script.text.len(), subject.spent, subject.for_conversion);
         shell_options.iter().for_each(|option| shell.set_option(option, None));
         shell.run_script(syntax.body);
         let Shell { host: World { header, files, entries, steps, launches, .. }, trace, .. } = shell;
@@ -164,74 +183,8 @@ impl<'a> Job<'a> {
             launches,
             lower_case: OnceCell::new(),
             mentioned: RefCell::default(),
+            cuts: OnceCell::new(),
+            unreached: OnceCell::new(),
         })
     }
-}
-
-/// Each of these gets a finding of its own, and the rest of the script is read as it was meant.
-fn without_windows_marks<'a>(arena: &'a Bump, script: &'a Input<'a>) -> &'a Input<'a> {
-    let mut start = script.text.len() - script.text.trim_start_matches('\u{feff}').len();
-    if start == 0 && !script.text.contains('\r') {
-        return script;
-    }
-    let mut parts = Vec::new();
-    for end in script.text.match_indices("\r\n").map(|(at, _)| at).chain([script.text.len()]) {
-        parts.extend(script.at(start..end).parts());
-        start = end + 1;
-    }
-    Input::new(arena, Value::new(arena, &parts))
-}
-
-fn is_comment(line: Text, syntax: &Script, language: Language, has_header: bool) -> bool {
-    let end = line.range().end;
-    match language {
-        // Without a parser for the language, only a header that follows a line or two of code can be told from a string.
-        Language::Other => end < 1000 && !line.input.text[..end].contains(['"', '\'']) || has_header && end < 400,
-        _ => syntax.comments.binary_search_by_key(&end, |comment| comment.range().end).is_ok(),
-    }
-}
-
-/// Is this a job script, going by its name and its text?
-pub fn is_job(name: &str, text: &str) -> bool {
-    let marked = |line: &str| {
-        line.trim_start_matches([' ', '\t', '\u{feff}']).starts_with("#SBATCH") || slurm::is_near_miss(line)
-    };
-    name.ends_with(".sbatch") || name.ends_with(".slurm") || name == STANDARD_INPUT || text.lines().any(marked)
-}
-
-/// The interpreter's language, and the options that the first line gives it.
-fn language(text: &str) -> (Language, Vec<&str>) {
-    let Some(shebang) =
-        text.trim_start_matches(['\u{feff}', ' ', '\n']).lines().next().and_then(|line| line.strip_prefix("#!"))
-    else {
-        return (Language::Bash, Vec::new());
-    };
-    let (options, names): (Vec<_>, Vec<_>) = shebang.split_whitespace().partition(|word| word.starts_with('-'));
-    let language = match names.into_iter().map(base_name).find(|name| *name != "env") {
-        Some("sh" | "dash") => Language::Sh,
-        Some(name) if !name.starts_with("bash") => Language::Other,
-        _ => Language::Bash,
-    };
-    (language, options.into_iter().filter(|option| !option.starts_with("--")).collect())
-}
-
-/// What follows `# sbatchlint:` in a comment.
-pub fn pragma(comment: &str) -> Option<&str> {
-    Some(comment.strip_prefix('#')?.trim_start().strip_prefix("sbatchlint:")?.trim_start())
-}
-
-/// The options of `--sbatch-args` and of `# sbatchlint: assume` comments.
-fn submitted<'a>(arena: &'a Bump, subject: &Subject<'a>) -> Vec<crate::shell::Arg<'a>> {
-    let mut texts = Vec::new();
-    if subject.script.text.contains("sbatchlint:") {
-        for (start, line) in lines(subject.script.text) {
-            if let Some(options) = pragma(line.trim_start()).and_then(|pragma| pragma.strip_prefix("assume ")) {
-                texts.push(subject.script.at(start + line.len() - options.len()..start + line.len()).value(arena));
-            }
-        }
-    }
-    if !subject.site.sbatch_args.is_empty() {
-        texts.push(Value::computed(arena, &subject.site.sbatch_args, Span::NOWHERE, Default::default()));
-    }
-    texts.into_iter().flat_map(|text| Header::submitted(arena, text)).collect()
 }

@@ -107,6 +107,17 @@ pub fn can_run_side_by_side(name: &str) -> bool {
     names.split(' ').any(|known| known == name)
 }
 
+/// Housekeeping commands that may rewrite, replace or remove a file that they are given.
+pub fn changes_files(name: &str) -> bool {
+    matches!(name, "cp" | "git" | "ln" | "mv" | "rm" | "rsync" | "sed" | "shuf" | "sort" | "tee" | "uniq")
+}
+
+/// Does a variable's name say that it holds options, and not a value or a program?
+pub fn holds_options(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["arg", "opt", "flag", "extra", "param"].iter().any(|hint| name.contains(hint))
+}
+
 pub fn is_profiler(name: &str) -> bool {
     matches!(name, "nsys" | "ncu" | "nvprof" | "rocprof" | "rocprofv3")
 }

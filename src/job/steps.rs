@@ -2,7 +2,7 @@
 
 use super::launchers::tables::MPIRUN;
 use super::world::{self, JobShell};
-use super::{Starter, Step, WrapperKind, variables};
+use super::{Starter, Step, WrapperKind, variables, words};
 use crate::shell::eval::Call;
 use crate::shell::options::{Options, Setting};
 use crate::shell::{Arg, Marks, is_name};
@@ -10,7 +10,7 @@ use crate::slurm::{Asked, Count, Layout, Request, Tool, values};
 
 pub fn srun<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) {
     let (words, options, command) =
-        world::options(shell, &Tool::Srun.grammar(shell.host.subject.site.releases), args, 1);
+        words::options(shell, &Tool::Srun.grammar(shell.host.subject.site.releases), args, 1);
     let (mut job, mut held) = (shell.host.request, shell.host.allocation);
     // srun takes its defaults from variables, which the script may have changed.
     let changed = |name: &str| {
@@ -25,7 +25,10 @@ pub fn srun<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) 
     let mut request = Request::new(&options, !options.unread.is_empty() || shell.host.header.is_heterogeneous());
     request.cpus_per_task = request.cpus_per_task.or(changed("SRUN_CPUS_PER_TASK").unwrap_or_default());
     request.tasks = request.tasks.or(changed("SLURM_NTASKS").unwrap_or_default());
-    if changed("SLURM_NTASKS_PER_NODE").or(changed("SLURM_JOB_NUM_NODES")).or(changed("SLURM_NNODES")).is_some() {
+    let is_unset = shell.variable("SLURM_NTASKS").is_some_and(|variable| variable.items.is_empty());
+    if is_unset
+        || changed("SLURM_NTASKS_PER_NODE").or(changed("SLURM_JOB_NUM_NODES")).or(changed("SLURM_NNODES")).is_some()
+    {
         (job.tasks_per_node, held.tasks, held.tasks_per_node) = (Asked::Unknown, None, None);
     }
     let layout = request.step(&job, &held);
@@ -35,12 +38,7 @@ pub fn srun<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) 
             .known()
             .is_some_and(|list| !list.is_empty() && !list.split(',').any(|item| item.eq_ignore_ascii_case("all")))
     };
-    let inherited = shell
-        .host
-        .header
-        .options()
-        .get("export")
-        .filter(|_| shell.all_variables().all(|(name, _)| name != "SLURM_EXPORT_ENV"));
+    let inherited = shell.host.header.options().get("export").filter(|_| shell.variable("SLURM_EXPORT_ENV").is_none());
     let restricted = options.get("export").or(inherited).filter(limits).map(Setting::span);
     let step = Step {
         starter: Starter::Srun,
@@ -57,7 +55,7 @@ pub fn srun<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) 
 }
 
 pub fn mpirun<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) {
-    let (words, options, command) = world::options(shell, &MPIRUN, args, 1);
+    let (words, options, command) = words::options(shell, &MPIRUN, args, 1);
     let asked = |setting: Option<&Setting>, parse: fn(&str) -> Option<u64>| {
         setting.map_or(Asked::No, |setting| Count::read(setting, parse).map_or(Asked::Unknown, Asked::Yes))
     };

@@ -143,7 +143,7 @@ pub fn look_up<'a>(shell: &JobShell<'a>, name: &str, shown: &'a str, span: Span)
         "OMPI_COMM_WORLD_LOCAL_RANK" if starter == Some(Starter::Mpirun) => make.rank(one, layout.tasks_per_node),
         "OMPI_COMM_WORLD_SIZE" if starter == Some(Starter::Mpirun) => make.count(layout.tasks),
         "OMPI_COMM_WORLD_LOCAL_SIZE" if starter == Some(Starter::Mpirun) => make.count(layout.tasks_per_node),
-        _ if world.subject.site.variables.iter().any(|own| own == name) => make.unknown(Marks::NONE),
+        _ if world.subject.site.sets(name) => make.unknown(Marks::NONE),
         _ if name.starts_with("SLURM_") => slurm(shell, name, &make)?,
         _ => return None,
     })

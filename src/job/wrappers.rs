@@ -1,7 +1,7 @@
 //! Commands that run another command: shells, containers, environment managers and profilers.
 
 use super::world::{self, JobShell};
-use super::{WrapperKind, launchers, programs};
+use super::{Starter, WrapperKind, following, launchers, programs, words};
 use crate::shell::eval::Call;
 use crate::shell::options::{Dialect, Flag, Grammar, Options};
 use crate::shell::{Arg, Input, Value, is_name};
@@ -183,12 +183,12 @@ pub fn peel<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) 
         return true;
     }
     let (kind, length, options) = if let Some((shape, skip)) = shape(args) {
-        let (words, options, rest) = world::options(shell, &Grammar::new(shape.flags, Dialect::Getopt), args, skip);
+        let (words, options, rest) = words::options(shell, &Grammar::new(shape.flags, Dialect::Getopt), args, skip);
         let assignments = rest.iter().take_while(|arg| name == "env" && arg.value.prefix().contains('=')).count();
         let (own, command) = rest.split_at(rest.len().min(shape.operands + assignments));
         // `run` passes its words to the image's own script, which need not treat them as a command.
         let opaque =
-            args[skip - 1].text() == "run" && shape.kind == WrapperKind::Container && !world::starts_command(command);
+            args[skip - 1].text() == "run" && shape.kind == WrapperKind::Container && !words::starts_command(command);
         let words = shell.arena.alloc_slice_copy(&[words, own].concat());
         world::wrapped(shell, call, (shape.kind, name), (words, options.clone()), |shell| {
             apply_environment(shell, &options, &own[..assignments]);
@@ -201,7 +201,7 @@ pub fn peel<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) 
         return true;
     } else if let Some(own) = shell.host.subject.site.wrappers.iter().find(|own| own.split(' ').next() == Some(name)) {
         let named = own.split(' ').count().min(args.len());
-        let length = (named..args.len()).find(|&at| world::starts_command(&args[at..])).unwrap_or(named);
+        let length = (named..args.len()).find(|&at| words::starts_command(&args[at..])).unwrap_or(named);
         (WrapperKind::Software, length, Options::default())
     } else if let Some(length) = hidden_command(args) {
         (WrapperKind::Unknown, length, Options::default())
@@ -220,11 +220,13 @@ fn hidden_command(args: &[Arg]) -> Option<usize> {
     if programs::reaches_other_nodes(name) || programs::runs_python(args) || matches!(name, "docker" | "xargs") {
         return None;
     }
-    (1..args.len().min(40)).find(|&at| {
+    (1..args.len().min(40)).filter(|&at| !args[at].text().starts_with('-')).find(|&at| {
         let next = args.get(at + 1).map_or("", Arg::text);
         launchers::recognise(&args[at..]).is_some() && (next.starts_with('-') || next == "launch")
             || is_shell(&args[at..]) && next == "-c"
-            || world::is_starter(args[at].text()) && next.starts_with('-') && !args[at - 1].text().contains("mpi")
+            || Starter::named(args[at].text()).is_some()
+                && next.starts_with('-')
+                && !args[at - 1].text().contains("mpi")
     })
 }
 
@@ -240,11 +242,14 @@ fn apply_environment<'a>(shell: &mut JobShell<'a>, options: &Options<'a>, assign
     }
 }
 
-/// `bash -c TEXT`, `bash FILE`, or a shell that reads a here-document.
+/// `bash -c TEXT`, `bash FILE`, or a shell that reads a here-document. With `-n` it runs nothing.
 fn nested_shell<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) -> bool {
     let (mut at, mut inline, mut from_stdin) = (1, false, false);
     while let Some(flag) = args.get(at).map(Arg::text).filter(|word| word.starts_with(['-', '+'])) {
         let letters = if flag.starts_with("--") { "" } else { flag };
+        if letters.starts_with('-') && letters.contains('n') {
+            return false;
+        }
         (inline, from_stdin) = (inline || letters.contains('c'), from_stdin || letters.contains('s'));
         at += if letters.ends_with('o') { 2 } else { 1 };
     }
@@ -271,7 +276,7 @@ fn script<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>], at
     let named = at > 0 || path.text.ends_with(".sh") || path.text.ends_with(".bash");
     let input = match shell.written(path) {
         Some(text) => Some(shell.as_input(text)),
-        None if named => world::open(shell, path, args[at].word),
+        None if named => following::open(shell, path, args[at].word),
         None => None,
     };
     let is_bash = |input: &&Input| {

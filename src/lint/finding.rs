@@ -115,6 +115,11 @@ impl Finding {
         self
     }
 
+    /// Points to where the faulty value is used, unless that is where it is written.
+    pub fn used_at(&mut self, span: Span) -> &mut Self {
+        if span.contains(self.span) { self } else { self.also(span, "used here") }
+    }
+
     pub fn help(&mut self, help: impl Into<String>) -> &mut Self {
         self.help = help.into();
         self

@@ -38,16 +38,21 @@ pub fn check<'a>(
 ) -> Result<Checked<'a>, Refusal> {
     let mut checked =
         Checked { files: vec![SourceFile::new(whole.name, whole.file)], findings: Vec::new(), untraced: 0 };
-    let mut suppressions = Vec::new();
+    let (mut suppressions, mut spent, file) = (Vec::new(), 0, checked.files[0].clone());
+    let mut analyse = |subject| {
+        let mut job = Job::analyse(arena, Subject { spent, ..subject })?;
+        // All the scripts of a file share one budget, and one index of its lines.
+        (spent, job.files[0]) = (spent + job.trace.spent, file.clone());
+        Ok(job)
+    };
     for &subject in subjects {
-        let job = Job::analyse(arena, subject)?;
+        let job = analyse(subject)?;
         suppressions.extend(suppress::read(&job));
         // A suppression may be there for a note, and must not look needless when notes are hidden.
         let pass = Pass { selection, with_notes: !suppressions.is_empty() };
         for script in written_jobs(&job) {
             let first = checked.findings.len();
-            checked
-                .add(Job::analyse(arena, Subject { script, neighbours: &job::neighbours::Nothing, ..subject })?, &pass);
+            checked.add(analyse(Subject { script, neighbours: &job::neighbours::Nothing, ..subject })?, &pass);
             for finding in &mut checked.findings[first..] {
                 // An edit would have to be quoted for the here-document, and may land on text that a variable supplied.
                 finding.fix = None;
@@ -75,6 +80,12 @@ fn run_rules(job: &Job, &Pass { selection, with_notes }: &Pass) -> Vec<Finding> 
     for rule in rules().filter(|rule| rule.applies_to(job) && selection.may_report(rule)) {
         rule.run(&mut Report::new(job, rule, &mut findings, with_notes || selection.wants_notes(rule)));
     }
+    for finding in &mut findings {
+        if finding.severity == Severity::Error && job.never_runs(finding.span) {
+            finding.severity = Severity::Warning;
+            finding.message += " (if this code ever runs)";
+        }
+    }
     drop_repeats(&mut findings);
     findings
 }
@@ -86,7 +97,7 @@ fn written_jobs<'a>(job: &Job<'a>) -> Vec<&'a Input<'a>> {
         .trace
         .documents
         .iter()
-        .filter(|(span, text)| span.in_script() && job::is_job("", text.text) && seen.insert(*span));
+        .filter(|(span, text)| span.in_script() && job::has_header(text.text) && seen.insert(*span));
     // A piece without a first line is part of a script that is put together in several steps.
     let whole = documents.filter(|(_, text)| text.text.trim_start().starts_with("#!"));
     // Holes in it are for whatever program the file is written for.

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use super::{Finding, Rule, Severity, rule, rules};
 
 /// `default`, `all`, a group or a rule.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Selector {
     /// Every rule's errors and warnings.
     Default,

@@ -65,7 +65,10 @@ pub fn read(job: &Job) -> Vec<Suppression> {
         });
         let is_code = !content.is_empty() && !is_comment;
         let before = found.len();
-        if let Some(pragma) = text.match_indices('#').take(8).find_map(|(at, _)| job::pragma(&text[at..])) {
+        let starts_comment = |&(at, _): &(usize, &str)| !text[..at].ends_with(['"', '\'']);
+        if let Some(pragma) =
+            text.match_indices('#').take(8).filter(starts_comment).find_map(|(at, _)| job::pragma(&text[at..]))
+        {
             let at = start + text.len() - pragma.len();
             found.extend(parse(pragma).into_iter().map(|(range, selector, whole_file)| Suppression {
                 span: script.span(at + range.start..at + range.end),
@@ -113,8 +116,14 @@ pub fn apply(suppressions: &[Suppression], checked: &mut Checked, selection: &Se
     }
     let file = &checked.files[0];
     let mut by_line: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
-    for (index, suppression) in suppressions.iter().enumerate() {
-        suppression.lines.clone().unwrap_or(0..=0).for_each(|line| by_line.entry(line).or_default().push(index));
+    let mut ranges: Vec<_> = suppressions.iter().map(|own| own.lines.clone().unwrap_or(0..=0)).enumerate().collect();
+    ranges.sort_by_key(|(_, lines)| *lines.start());
+    // A line needs one suppression for each selector, however many cover it.
+    let mut uncovered = FxHashMap::default();
+    for (index, lines) in ranges {
+        let next = uncovered.entry(suppressions[index].selector.as_ref().ok()).or_insert(0);
+        (*lines.start().max(next)..=*lines.end()).for_each(|line| by_line.entry(line).or_default().push(index));
+        *next = (lines.end() + 1).max(*next);
     }
     let mut used = FxHashSet::default();
     checked.findings.retain(|finding| {

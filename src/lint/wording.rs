@@ -1,6 +1,6 @@
 //! Small helpers for messages.
 
-pub use crate::suggest::{did_you_mean, nearest, within};
+pub use crate::suggest::{did_you_mean, within};
 
 /// "1 node", "2 nodes".
 pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {

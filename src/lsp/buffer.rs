@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use bumpalo::Bump;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
 use super::positions::Range;
@@ -99,8 +99,7 @@ fn path_of(uri: &str) -> Option<PathBuf> {
 }
 
 pub fn uri_of(path: &Path) -> String {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
     // A followed file's name may hold `..`, and an editor would take that for another file.
     let path = path.canonicalize().unwrap_or(path.into());
-    format!("file://{}", utf8_percent_encode(&path.to_string_lossy(), ESCAPED))
+    format!("file://{}", crate::report::percent_encoded(&path.to_string_lossy()))
 }

@@ -31,8 +31,7 @@ impl Tool {
     pub fn recognise(args: &[Arg]) -> Option<(Tool, usize)> {
         match args.first()?.program()? {
             "sbatch" => Some((Tool::Slurm(slurm::Tool::Sbatch), 1)),
-            "srun" => Some((Starter::Srun.into(), 1)),
-            "mpirun" | "mpiexec" => Some((Tool::Mpirun, 1)),
+            name if let Some(starter) = Starter::named(name) => Some((starter.into(), 1)),
             _ => launchers::recognise(args).map(|(kind, length)| (Tool::Launcher(kind), length)),
         }
     }

@@ -56,16 +56,12 @@ pub struct Diagnostic {
     pub span: Span,
 }
 
-pub(super) fn redactor(checked: &Checked) -> Redactor {
-    Redactor::new(checked.files.iter().map(|file| &*file.text))
-}
-
 /// One for each finding, in the same order.
 pub fn diagnostics(checked: &Checked) -> Vec<Diagnostic> {
     if checked.findings.is_empty() {
         return Vec::new();
     }
-    let redactor = redactor(checked);
+    let redactor = Redactor::of(&checked.files);
     let place = |span: Span| {
         let file = checked.files.get(span.file as usize).unwrap_or(&checked.files[0]);
         let (start, end) = (file.position(span.start as usize), file.position(span.end as usize));

@@ -3,8 +3,9 @@
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, MietteError, MietteSpanContents};
 use miette::{SourceCode, SourceSpan, SpanContents};
 
-use super::{Diagnostic, diagnostic, is_unprintable, printable};
+use super::{Diagnostic, is_unprintable, printable};
 use crate::lint::{Checked, Severity};
+use crate::secrets::Redactor;
 use crate::source::{SourceFile, Span};
 
 /// Longer lines are not drawn: they would fill the screen, once for each finding.
@@ -71,7 +72,7 @@ pub fn render(checked: &Checked, diagnostics: &[Diagnostic], colour: bool) -> Ve
             if hidden { c.len_utf8() } else { 1 },
         )
     };
-    let text: String = diagnostic::redactor(checked).mask(&checked.files[0].text).chars().flat_map(hide).collect();
+    let text: String = Redactor::of(&checked.files).mask(&checked.files[0].text).chars().flat_map(hide).collect();
     let source = Masked(SourceFile::new(printable(&checked.files[0].name), text));
     let theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
     let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(0).with_wrap_lines(false);

@@ -6,12 +6,14 @@ mod fingerprint;
 mod github;
 mod gitlab;
 mod human;
-mod json;
+pub mod json;
 pub mod plan;
 mod sarif;
 mod summary;
 
 use std::io::{self, Write};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::lint::Checked;
 use crate::secrets::Redactor;
@@ -112,6 +114,12 @@ pub fn printable_lines(text: &str) -> String {
         printable(body) + &piece[body.len()..]
     };
     text.split_inclusive(['\n', '\t']).map(keep).collect()
+}
+
+/// A path as it stands in a URI.
+pub fn percent_encoded(path: &str) -> impl std::fmt::Display {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+    utf8_percent_encode(path, ESCAPED)
 }
 
 /// A diff that is fit for showing.

@@ -1,6 +1,5 @@
 //! SARIF 2.1.0.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::diagnostic::ShownFix;
@@ -64,9 +63,8 @@ fn location(place: &Place) -> Value {
 }
 
 fn artifact(place: &Place) -> Value {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
     let scheme = if place.file.starts_with('/') { "file://" } else { "" };
-    json!({"uri": format!("{scheme}{}", utf8_percent_encode(&place.file, ESCAPED))})
+    json!({"uri": format!("{scheme}{}", crate::report::percent_encoded(&place.file))})
 }
 
 fn region(place: &Place) -> Value {

@@ -108,7 +108,8 @@ impl<'a> Text<'a> {
     }
 
     pub fn value(self, arena: &'a Bump) -> Value<'a> {
-        self.in_file().map_or_else(|| Value::new(arena, &self.parts().collect::<Vec<_>>()), |part| Value::of(arena, part))
+        self.in_file()
+            .map_or_else(|| Value::new(arena, &self.parts().collect::<Vec<_>>()), |part| Value::of(arena, part))
     }
 
     /// The text for showing, with each hole spelt as the shell text behind it.

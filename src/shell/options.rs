@@ -141,6 +141,13 @@ pub struct Mistake<'a> {
     pub arg: Arg<'a>,
 }
 
+impl<'a> Mistake<'a> {
+    /// The option as it was typed, with its dashes and without its value.
+    pub fn shown(&self) -> &'a str {
+        self.arg.text().split('=').next().unwrap_or("")
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Options<'a> {
     pub settings: Vec<Setting<'a>>,
@@ -205,7 +212,9 @@ impl Grammar {
     pub fn exact(&self, typed: &str) -> Option<&'static Flag> {
         let (bit, is_typed) = (digest(typed), |name: &&str| name.len() == typed.len() && self.starts_with(name, typed));
         let mut rows = self.flags.iter();
-        rows.rfind(|flag| flag.digest & bit != 0 && flag.present & self.selector != 0 && flag.names.iter().any(is_typed))
+        rows.rfind(|flag| {
+            flag.digest & bit != 0 && flag.present & self.selector != 0 && flag.names.iter().any(is_typed)
+        })
     }
 
     pub fn long(&self, typed: &str) -> Lookup {

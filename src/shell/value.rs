@@ -26,6 +26,14 @@ impl Marks {
     /// The default in `${name:-word}`, which the caller may override.
     pub const DEFAULT: Marks = Marks(1 << 5);
 
+    /// Either of these keeps a value from being the ground of an error.
+    pub const UNSURE: Marks = Marks::ASSUMED.with(Marks::PICKED);
+
+    /// All the marks of a command's words.
+    pub fn of(args: &[Arg]) -> Marks {
+        args.iter().fold(Marks::NONE, |marks, arg| marks | arg.value.marks())
+    }
+
     /// A mark whose meaning is the host's business.
     pub const fn host(index: u32) -> Marks {
         Marks(1 << (8 + index))
@@ -300,7 +308,7 @@ impl<'a> Value<'a> {
 
     /// The text, if it is good enough for an error.
     pub fn certain(self) -> Option<&'a str> {
-        self.literal().filter(|_| !self.has(Marks::PICKED | Marks::ASSUMED))
+        self.literal().filter(|_| !self.has(Marks::UNSURE))
     }
 
     /// The one part that is not empty, if there is exactly one.

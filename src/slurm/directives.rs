@@ -15,6 +15,8 @@ pub struct Directive<'a> {
     pub comment: Option<Text<'a>>,
     /// It starts a new component of a heterogeneous job.
     pub separates: bool,
+    /// The releases that refuse something in it.
+    pub(super) refused: Releases,
 }
 
 /// Something about a line that sbatch reads otherwise than a person would.
@@ -125,7 +127,7 @@ pub fn read<'a>(
     flaws: &mut Vec<Flaw<'a>>,
 ) -> Directive<'a> {
     let text = line.as_str();
-    let mut directive = Directive { line, words: Vec::new(), comment: None, separates: false };
+    let mut directive = Directive { line, words: Vec::new(), comment: None, separates: false, refused: Releases::NONE };
     let mut flag = |kind, range| flaws.push(Flaw { kind, at: line.slice(range), line });
     loop {
         at = text.len() - text[at..].trim_start_matches(is_blank).len();

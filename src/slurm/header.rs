@@ -75,6 +75,9 @@ impl<'a> Header<'a> {
         header.judge_flaws(arena, releases);
         header.refusals.retain(|refusal| refusal.releases.overlaps(releases));
         header.refusals.sort_by_key(|refusal| refusal.span);
+        for at in 0..header.directives.len() {
+            header.directives[at].refused = header.refusing_within(header.directives[at].line.span());
+        }
         header
     }
 
@@ -119,7 +122,10 @@ impl<'a> Header<'a> {
 
     /// The releases that refuse something on the line that holds `span`.
     pub fn refusing(&self, span: Span) -> Releases {
-        let line = self.line_of(span);
+        self.directive_at(span).map_or_else(|| self.refusing_within(span), |directive| directive.refused)
+    }
+
+    fn refusing_within(&self, line: Span) -> Releases {
         let first = self.refusals.partition_point(|refusal| refusal.span < line.before());
         let on_line = self.refusals[first..].iter().take_while(|refusal| line.contains(refusal.span));
         on_line.fold(Releases::NONE, |releases, refusal| releases.or(refusal.releases))

@@ -165,11 +165,15 @@ impl Request {
         (!self.partial).then_some(count.unsure())
     }
 
+    /// Slurm gives no more nodes than there are tasks.
+    pub fn no_more_than_tasks(&self, nodes: Count) -> Count {
+        self.tasks.count().filter(|tasks| tasks.n < nodes.n && !self.tasks_per_gpu.is_given()).unwrap_or(nodes)
+    }
+
     fn node_count(&self) -> Option<Count> {
         use Asked::{No, Yes};
         match (self.nodes, self.tasks, self.tasks_per_node, self.gpus, self.node_gpus()) {
-            (Yes(nodes), Yes(tasks), ..) if tasks.n < nodes.n && !self.tasks_per_gpu.is_given() => Some(tasks),
-            (nodes @ (Yes(_) | Asked::Unknown), ..) => nodes.count(),
+            (Yes(nodes), ..) => Some(self.no_more_than_tasks(nodes)),
             (No, Yes(tasks), Yes(each), ..) => Some(tasks.with(each, tasks.n.div_ceil(each.n))),
             (No, _, _, Yes(gpus), Yes(each)) => gpus.per(each),
             (No, Yes(tasks), ..) if tasks.n == 1 => self.default_of(tasks),
@@ -222,12 +226,10 @@ impl Request {
     pub fn step(&self, job: &Request, held: &Layout) -> Layout {
         use Asked::{No, Yes};
         let nodes = match (self.nodes, self.tasks) {
-            (Yes(nodes), Yes(tasks)) if tasks.n < nodes.n => Some(tasks),
             (No, Yes(tasks)) if tasks.n == 1 => Some(tasks),
             (No, _) if self.hosts.is_given() || self.partial => None,
-            (No, Yes(tasks)) => held.nodes.map(|nodes| if tasks.n < nodes.n { tasks } else { nodes }),
-            (No, _) => held.nodes,
-            (nodes, _) => nodes.count(),
+            (No, _) => held.nodes.map(|nodes| self.no_more_than_tasks(nodes)),
+            (nodes, _) => nodes.count().map(|nodes| self.no_more_than_tasks(nodes)),
         };
         let whole = nodes.zip(held.nodes).is_some_and(|(own, held)| own.n == held.n)
             || !self.nodes.or(self.hosts).or(self.tasks).is_given();

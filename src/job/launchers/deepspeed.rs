@@ -2,14 +2,16 @@
 
 use super::{Backend, Given, Launcher};
 use crate::job::world::JobShell;
+use crate::shell::Marks;
 use crate::slurm::Count;
 
 pub fn read<'a>(shell: &JobShell<'a>, launcher: &mut Launcher<'a>) {
     let options = &launcher.options;
     let hostfile = options.get("hostfile");
-    let lines = hostfile.and_then(|file| shell.written(file.value())).map(|content| content.lines(shell.arena));
+    launcher.hostfile = hostfile.and_then(|file| shell.written(file.value()));
+    let lines = launcher.hostfile.map(|content| content.lines(shell.arena));
     let slots = lines.as_ref().and_then(|lines| {
-        let line = lines.first()?;
+        let line = lines.first().filter(|line| !line.has(Marks::PICKED))?;
         Some(Count {
             n: line.suffix().rsplit_once("slots=")?.1.trim().parse().ok()?,
             span: line.parts.last()?.span,

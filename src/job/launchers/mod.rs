@@ -7,6 +7,7 @@ mod torchrun;
 
 use super::launch::Environment;
 use super::variables::Maker;
+use super::words;
 use super::world::{self, JobShell};
 use crate::shell::eval::Call;
 use crate::shell::options::{Grammar, Options, Setting};
@@ -99,6 +100,8 @@ pub struct Launcher<'a> {
     pub host: Option<Given<'a>>,
     pub port: Option<Given<'a>>,
     pub id: Option<Given<'a>>,
+    /// What the script had written to its hostfile when it started.
+    pub hostfile: Option<Value<'a>>,
     /// How many nodes it believes in.
     pub node_count: Option<Count>,
     /// How many workers it starts on one node.
@@ -160,7 +163,7 @@ pub fn recognise(args: &[Arg]) -> Option<(LauncherKind, usize)> {
 /// Follows `args` if they start with a launcher.
 pub(super) fn peel<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) -> bool {
     let Some((kind, name_length)) = recognise(args) else { return false };
-    let (words, options, operands) = world::options(shell, kind.grammar(), args, name_length);
+    let (words, options, operands) = words::options(shell, kind.grammar(), args, name_length);
     if options.has("help") {
         return false;
     }
@@ -183,6 +186,7 @@ pub(super) fn peel<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg
         host,
         port,
         id: None,
+        hostfile: None,
         node_count: None,
         workers: None,
         reaches_nodes: false,

@@ -6,7 +6,7 @@ pub use crate::job::{Backend, Given, Job, Launch, Launcher, LauncherKind, Starte
 pub use crate::lint::wording::{self, brief, plural};
 pub use crate::lint::{Effect, Report, Severity};
 pub use crate::shell::eval::{Call, Found, Handler, Read};
-pub use crate::shell::options::{Options, Setting, Trouble};
+pub use crate::shell::options::{Mistake, Options, Setting, Trouble};
 pub use crate::shell::syntax::Oddity;
 pub use crate::shell::{Arg, Marks, Value};
 pub use crate::slurm::{Count, FlawKind, RefusalCause, Releases, values};
@@ -16,6 +16,16 @@ pub use crate::source::Span;
 pub fn rewrite(job: &Job, value: Value, text: impl Into<String>) -> Option<Edit> {
     let span = value.lone()?.span;
     (job.text(span) == value.text).then(|| Edit::replace(span, text))
+}
+
+/// Gives a mistyped option the long name that was meant.
+pub fn respell(job: &Job, mistake: &Mistake, meant: &str) -> Option<Edit> {
+    rewrite(job, mistake.arg.value.slice(job.arena, 0..mistake.shown().len()), format!("--{meant}"))
+}
+
+/// Makes a read take another variable.
+pub fn rename(job: &Job, read: &Read, name: &str) -> Edit {
+    Edit::replace(read.span, job.text(read.span).replacen(read.name, name, 1))
 }
 
 /// Adds an option after a command's name, if that is written as it is.

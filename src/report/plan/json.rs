@@ -45,7 +45,7 @@ pub fn json(job: &Job) -> Value {
         "allocation": {
             "nodes": n(held.nodes),
             "tasks": n(held.tasks),
-            "gpus": n(held.gpus).or((!job.request.asks_for_gpus() && !job.request.exclusive && !job.request.partial).then_some(0)),
+            "gpus": super::gpus(job),
             "cpus": n(held.cpus),
             "time_minutes": job.time_minutes(),
             "gpu_hours": super::gpu_hours(job),

@@ -24,6 +24,12 @@ fn counted(count: Option<Count>, noun: &str) -> String {
     count.map_or(format!("? {noun}s"), |count| plural(count.n, noun))
 }
 
+/// 0 only if the job is known to get none.
+fn gpus(job: &Job) -> Option<u64> {
+    let has_none = !job.request.asks_for_gpus() && !job.request.exclusive && !job.request.partial;
+    job.allocation.gpus.map(|gpus| gpus.n).or(has_none.then_some(0))
+}
+
 pub fn gpu_hours(job: &Job) -> Option<f64> {
     let runs = job.header.options().known("array").and_then(values::array).map_or(1, |array| array.count.max(1));
     Some(job.allocation.gpus?.n as f64 * job.time_minutes()? as f64 * runs as f64 / 60.0)

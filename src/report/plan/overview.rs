@@ -25,7 +25,7 @@ impl Row {
         launchers.dedup();
         let mut workers =
             job.parallel_launches().map(|launch| launch.workers().filter(|_| job.untraced(launch).is_none()));
-        let gpus = super::json(job)["allocation"]["gpus"].as_u64();
+        let gpus = super::gpus(job);
         Row {
             file: job.subject.name.into(),
             nodes: job.allocation.nodes.map(|nodes| nodes.n),

@@ -14,7 +14,7 @@ pub fn draw(launch: &Launch, held_nodes: Option<Count>) -> Vec<String> {
         return Vec::new();
     };
     let gpus = launch.layout.gpus_per_node.map_or(0, |gpus| gpus.n);
-    if gpus > MAX_CELLS || workers.n > 4 * MAX_CELLS || tasks.n == 0 {
+    if gpus > MAX_CELLS || workers.n > 4 * MAX_CELLS || !(1..=4 * MAX_CELLS).contains(&tasks.n) {
         return Vec::new();
     }
     let name =

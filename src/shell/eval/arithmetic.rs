@@ -40,12 +40,13 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
 
     pub(super) fn arithmetic_test(&mut self, expression: &Word<'a>) -> Status {
         let result = self.arithmetic(expression, expression.text);
-        truth(result.bounds()).filter(|_| !result.has(Marks::ASSUMED | Marks::PICKED))
+        truth(result.bounds()).filter(|_| !result.has(Marks::UNSURE))
     }
 
     pub(super) fn evaluate(&mut self, expression: Value<'a>, whole: Text<'a>) -> Value<'a> {
         let input = Input::new(self.arena, expression);
-        let mut parser = Parser { shell: self, input, at: 0, marks: expression.marks(), depth: 0, whole };
+        let mut parser =
+            Parser { shell: self, input, at: 0, marks: expression.marks(), depth: 0, whole, runs: Some(true) };
         let number = parser.all();
         let marks = parser.marks;
         self.number(number, whole, marks)
@@ -71,6 +72,8 @@ struct Parser<'s, 'a, H> {
     marks: Marks,
     depth: usize,
     whole: Text<'a>,
+    /// Whether bash evaluates the side of `&&`, `||` or `?:` that is being read.
+    runs: Status,
 }
 
 /// Each step gives `None` for an expression that cannot be read.
@@ -108,6 +111,19 @@ impl<'a, H: Host<'a>> Parser<'_, 'a, H> {
         number
     }
 
+    /// Reads a side that bash evaluates only if `test` comes out as `needed`.
+    fn side(&mut self, test: Number, needed: bool, read: impl FnOnce(&mut Self) -> Option<Number>) -> Option<Number> {
+        let outer = self.runs;
+        self.runs = if outer == Some(false) {
+            outer
+        } else {
+            truth(test).and_then(|holds| if holds == needed { outer } else { Some(false) })
+        };
+        let number = self.deeper(read);
+        self.runs = outer;
+        number
+    }
+
     fn sequence(&mut self) -> Option<Number> {
         let mut number = self.ternary()?;
         while self.eat(",") {
@@ -121,8 +137,8 @@ impl<'a, H: Host<'a>> Parser<'_, 'a, H> {
         if !self.eat("?") {
             return Some(test);
         }
-        let yes = self.deeper(Self::ternary)?;
-        let no = if self.eat(":") { self.deeper(Self::ternary)? } else { return None };
+        let yes = self.side(test, true, Self::ternary)?;
+        let no = if self.eat(":") { self.side(test, false, Self::ternary)? } else { return None };
         Some(truth(test).and_then(|test| if test { yes } else { no }))
     }
 
@@ -130,13 +146,17 @@ impl<'a, H: Host<'a>> Parser<'_, 'a, H> {
         let mut left = self.deeper(Self::unary)?;
         loop {
             let rest = self.rest();
-            let Some((operator, strength)) =
-                BINARY.into_iter().find(|o| rest.starts_with(o.0)).filter(|o| o.1 >= weakest)
+            let Some((operator, strength)) = BINARY
+                .iter()
+                .copied()
+                .find(|o| rest.bytes().next() == o.0.bytes().next() && rest.starts_with(o.0))
+                .filter(|o| o.1 >= weakest)
             else {
                 return Some(left);
             };
             self.at += operator.len();
-            let right = self.deeper(|parser| parser.binary(strength + u8::from(operator != "**")))?;
+            let read = |parser: &mut Self| parser.binary(strength + u8::from(operator != "**"));
+            let right = if strength <= 2 { self.side(left, operator == "&&", read) } else { self.deeper(read) }?;
             left = apply(operator, left, right);
         }
     }
@@ -200,10 +220,12 @@ impl<'a, H: Host<'a>> Parser<'_, 'a, H> {
                 _ => return Some(old),
             };
         }
-        if indexed {
-            self.shell.blur(name, text.span());
-        } else {
-            self.shell.assign(name, self.shell.number(new, self.whole, self.marks), text.span());
+        match self.runs {
+            Some(false) => {}
+            Some(true) if !indexed => {
+                self.shell.assign(name, self.shell.number(new, self.whole, self.marks), text.span())
+            }
+            _ => self.shell.blur(name, text.span()),
         }
         Some(result)
     }
@@ -215,8 +237,15 @@ impl<'a, H: Host<'a>> Parser<'_, 'a, H> {
             return Some(Some(Bounds::exact(number)));
         }
         let input = Input::new(self.shell.arena, value);
-        let mut inner =
-            Parser { shell: self.shell, input, at: 0, marks: Marks::NONE, depth: self.depth, whole: self.whole };
+        let mut inner = Parser {
+            shell: self.shell,
+            input,
+            at: 0,
+            marks: Marks::NONE,
+            depth: self.depth,
+            whole: self.whole,
+            runs: self.runs,
+        };
         let number = inner.deeper(|inner| Some(inner.all()));
         self.marks |= inner.marks;
         number

@@ -2,7 +2,7 @@
 
 use super::{Call, Flow, Host, Shell, Sourced};
 use crate::shell::syntax::ast::Statement;
-use crate::shell::{Arg, Marks, Part, Value, is_name};
+use crate::shell::{Arg, HOLE, Marks, Part, Value, is_name};
 use crate::source::Span;
 
 pub fn is_builtin(name: &str) -> bool {
@@ -96,8 +96,15 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             "break" if self.context.in_loop.is_some() => return Flow::Break(levels()),
             "continue" if self.context.in_loop.is_some() => return Flow::Continue(levels()),
             "set" => self.set(args),
-            "shift" => self.shift(levels() as usize, span),
-            "unset" => flags(args, "").1.iter().for_each(|name| self.unset_word(name)),
+            "shift" => self.shift(call.arg(1).parse().unwrap_or(1), span),
+            "unset" => match flags(args, "") {
+                (flags, names) if flags.contains(&('f', "")) => {
+                    for name in names {
+                        self.functions.remove(name.text());
+                    }
+                }
+                (_, names) => names.iter().for_each(|name| self.unset_word(name)),
+            },
             "let" => args
                 .iter()
                 .for_each(|arg| self.status = self.evaluate(arg.value, call.text).certain().map(|n| n != "0")),
@@ -197,11 +204,15 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         let text = Value::join(self.arena, args.iter().map(|arg| arg.value), " ");
         let input = self.as_input(text);
         // `eval "$(conda shell.bash hook)"` and its kin.
-        if input.text.starts_with(crate::shell::HOLE) && input.text.len() == 1 {
+        if input.text.starts_with(HOLE) && input.text.len() == 1 {
             if !["conda", "mamba", "pyenv", "spack", "pixi"].iter().any(|tool| text.text.contains(tool)) {
                 return self.forget_everything(span);
             }
             return Flow::Next;
+        }
+        let assigned = input.text.split(' ').next().and_then(|word| word.split_once('='));
+        if assigned.is_some_and(|(name, _)| name.contains(HOLE)) {
+            return self.forget_everything(span);
         }
         self.run_input(input)
     }

@@ -4,8 +4,7 @@ use super::{Host, Shell, Status, arithmetic};
 use crate::shell::syntax::ast::Word;
 use crate::shell::syntax::conditional::{self, Test};
 use crate::shell::{Arg, Marks, Value};
-
-const UNSURE: Marks = Marks::ASSUMED.with(Marks::PICKED);
+use crate::source::Span;
 
 /// The operands of a test: expanded already for `[`, and as needed for `[[`.
 #[derive(Clone, Copy)]
@@ -17,8 +16,8 @@ enum Operands<'o, 'a> {
 impl<'a, H: Host<'a>> Shell<'a, H> {
     pub(super) fn single_brackets(&mut self, args: &[Arg<'a>]) -> Status {
         // A test of whether a variable is set shows that the script expects it not to be.
-        let tested =
-            self.trace.reads.iter_mut().rev().take_while(|read| args.iter().any(|arg| arg.word.contains(read.span)));
+        let whole = args.first().zip(args.last()).map_or(Span::NOWHERE, |(first, last)| first.word.to(last.word));
+        let tested = self.trace.reads.iter_mut().rev().take_while(|read| whole.contains(read.span));
         tested.for_each(|read| read.guarded = true);
         if args.iter().any(Arg::is_loose) {
             return None;
@@ -43,7 +42,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             return Some(true);
         }
         let (pattern, marks) = self.pattern(pattern)?;
-        pattern.matches(subject.certain().filter(|_| !marks.any(UNSURE))?)
+        pattern.matches(subject.certain().filter(|_| !marks.any(Marks::UNSURE))?)
     }
 
     fn operand(&mut self, operands: Operands<'_, 'a>, at: usize) -> Value<'a> {
@@ -77,7 +76,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         let numeric = [("-eq", "=="), ("-ne", "!="), ("-lt", "<"), ("-le", "<="), ("-gt", ">"), ("-ge", ">=")];
         if let Some((_, operator)) = numeric.iter().find(|pair| pair.0 == operator) {
             let sides = [left, right].map(|at| self.operand(operands, at));
-            let [left, right] = sides.map(|side| side.bounds().filter(|_| !side.has(UNSURE)));
+            let [left, right] = sides.map(|side| side.bounds().filter(|_| !side.has(Marks::UNSURE)));
             return arithmetic::apply(operator, left, right)?.value().map(|holds| holds != 0);
         }
         let left = self.operand(operands, left);
@@ -95,6 +94,6 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
 
 fn is_filled(value: Value) -> Status {
     let filled =
-        value.parts.iter().any(|part| !part.is_shapeless() && !part.text.is_empty() && !part.marks.any(UNSURE));
+        value.parts.iter().any(|part| !part.is_shapeless() && !part.text.is_empty() && !part.marks.any(Marks::UNSURE));
     if filled { Some(true) } else { value.certain().map(|_| false) }
 }

@@ -14,12 +14,8 @@ fn span_of(block: Block) -> Span {
 
 impl<'a, H: Host<'a>> Shell<'a, H> {
     pub(super) fn block(&mut self, block: Block<'a>) -> Flow {
-        let statement = self.context.statement;
         let mut flow = Flow::Next;
         for list in block.split_inclusive(|statement| statement.link.ends_list()) {
-            if self.context.process == 0 && !self.context.in_substitution {
-                self.context.statement = span_of(list);
-            }
             if list.last().is_some_and(|last| last.link == Link::Background) {
                 self.isolated(|shell| {
                     shell.context.background = true;
@@ -33,7 +29,6 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                 break;
             }
         }
-        self.context.statement = statement;
         flow
     }
 
@@ -120,6 +115,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             Command::Group(body) => return self.block(body),
             Command::Subshell(body) => drop(self.isolated(|shell| shell.block(body))),
             Command::Function { name, body } => {
+                self.trace.functions.insert(name, body.text);
                 self.functions.insert(name, super::Function { body, process: self.context.process, exported: false });
             }
         }
@@ -179,7 +175,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         no: impl FnOnce(&mut Self) -> Flow,
     ) -> Flow {
         let (outer, checkpoint) = (self.context.condition, self.variables.checkpoint());
-        let printed = if let Output::Captured(parts) = &self.stdout { parts.len() } else { 0 };
+        let printed = self.printed();
 
         self.context.condition = Some(self.arena.alloc(Condition { span: test, holds: true, outer }));
         let first = (yes(self), self.variables.take_changes(checkpoint), self.status);
@@ -202,6 +198,11 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         first.0.min(second.0)
     }
 
+    /// How many parts of the output are captured so far.
+    fn printed(&self) -> usize {
+        if let Output::Captured(parts) = &self.stdout { parts.len() } else { 0 }
+    }
+
     /// Whatever was printed after the first `printed` parts may or may not have been.
     fn blur_output(&mut self, printed: usize, span: Span) {
         if let Output::Captured(parts) = &mut self.stdout
@@ -216,7 +217,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
     pub(super) fn jump_target(&mut self, span: Span, caught: Flow, run: impl FnOnce(&mut Self) -> Flow) -> Flow {
         let outer = std::mem::replace(&mut self.possible_jump, Flow::Next);
         let checkpoint = self.variables.checkpoint();
-        let printed = if let Output::Captured(parts) = &self.stdout { parts.len() } else { 0 };
+        let printed = self.printed();
         let flow = run(self);
         if self.possible_jump != Flow::Next {
             let changes = self.variables.take_changes(checkpoint);
@@ -270,12 +271,16 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         body: Block<'a>,
     ) -> Flow {
         let items = match words {
-            Some(words) => self.expand_all(words).iter().map(|arg| arg.value).collect(),
+            Some(words) => self.expand_list(words).collect(),
             None => self.arguments(name.span()).to_vec(),
         };
         let shown = self.arena.alloc_str(&format!("${}", name.as_str()));
+        let start = self.variables.checkpoint();
         for (turn, &item) in items.iter().enumerate() {
             let last = turn == MAX_TURNS || !self.spend(1);
+            if last {
+                self.blur_changed(start, statement.text.span());
+            }
             let flow = if last || item.is_loose() {
                 self.assign(name.as_str(), self.unknown(shown, name.span(), item.marks()), name.span());
                 self.unknown_turns(statement, body)
@@ -297,6 +302,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         test: impl Fn(&mut Self) -> Status,
         step: Option<Word<'a>>,
     ) -> Flow {
+        let start = self.variables.checkpoint();
         for turn in 0.. {
             let assignments = self.trace.assignments.len();
             match test(self) {
@@ -304,6 +310,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                 Some(true) if turn < MAX_TURNS && self.possible_jump < Flow::Break(1) && self.spend(1) => {}
                 // The turn before may have been the last, so it stands for the others.
                 Some(true) if turn > 0 => {
+                    self.blur_changed(start, statement.text.span());
                     self.blur_assigned(statement);
                     break;
                 }
@@ -331,7 +338,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         self.blur_assigned(statement);
         self.context.repeats_unknown = true;
         let checkpoint = self.variables.checkpoint();
-        let printed = if let Output::Captured(parts) = &self.stdout { parts.len() } else { 0 };
+        let printed = self.printed();
         self.block(body);
         let changes = self.variables.take_changes(checkpoint);
         self.merge(&Default::default(), &changes);

@@ -14,6 +14,8 @@ struct Declaration {
     functions: bool,
     /// Changes how values are read or stored in a way that is not modelled.
     unmodelled: bool,
+    /// The value names another variable, which assignments to this one then change.
+    reference: bool,
 }
 
 impl<'a, H: Host<'a>> Shell<'a, H> {
@@ -40,8 +42,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                         Some(&Assignment { index, value: Assigned::Scalar(item), .. }) => {
                             entries.push((index, self.expand(&item)))
                         }
-                        _ => entries
-                            .extend(self.expand_all(std::slice::from_ref(word)).iter().map(|arg| (None, arg.value))),
+                        _ => entries.extend(self.expand_list(std::slice::from_ref(word)).map(|item| (None, item))),
                     }
                 }
             }
@@ -49,6 +50,11 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         prepare(self, name);
         let mut variable = self.to_assign(name, span);
         if let (Assigned::Scalar(_), &[(None, mut value)]) = (assignment.value, &entries[..]) {
+            // Adding to a long value, or setting the first item of a long array, copies it.
+            let copied = variable.items.len() + variable.value().map_or(0, |old| old.parts.len() + old.text.len() / 64);
+            if (assignment.append || variable.items.len() > 1) && !self.spend(copied / 4) {
+                return self.lost(variable, span);
+            }
             if assignment.append {
                 let old = self.read_plain(name, assignment.text.slice(0..name.len()));
                 value = Value::join(self.arena, [old, value], if variable.integer { "+" } else { "" });
@@ -67,14 +73,18 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         self.with_entries(variable, entries, span)
     }
 
+    fn lost(&self, variable: Variable<'a>, span: Span) -> Variable<'a> {
+        let unknown = Value::of(self.arena, Part::unknown("…", span).marked(Marks::LOOSE));
+        Variable { items: self.arena.alloc([unknown]), keys: None, ..variable }
+    }
+
     fn with_entries(
         &mut self,
         variable: Variable<'a>,
         entries: Vec<(Option<Word<'a>>, Value<'a>)>,
         span: Span,
     ) -> Variable<'a> {
-        let unknown = Value::of(self.arena, Part::unknown("…", span).marked(Marks::LOOSE));
-        let lost = Variable { items: self.arena.alloc([unknown]), keys: None, ..variable };
+        let lost = self.lost(variable, span);
         if !self.spend(variable.items.len() / 8) {
             return lost;
         }
@@ -138,7 +148,12 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         }
         for (name, variable) in results {
             self.store_declared(name, variable, declaration.export);
-            if declaration.unmodelled {
+            match variable.value().filter(|_| declaration.reference).map(Value::certain) {
+                Some(Some(target)) => self.blur(target, variable.span),
+                Some(None) => drop(self.forget_everything(variable.span)),
+                None => {}
+            }
+            if declaration.unmodelled || declaration.reference {
                 self.blur(name, variable.span);
             }
         }
@@ -209,7 +224,8 @@ impl Declaration {
                 'A' => self.associative = true,
                 'i' => self.integer = true,
                 'f' | 'F' | 'p' => self.functions = true,
-                'n' | 'l' | 'u' => self.unmodelled = true,
+                'n' => self.reference = true,
+                'l' | 'u' => self.unmodelled = true,
                 _ => {}
             }
         }

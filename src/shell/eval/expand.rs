@@ -32,7 +32,11 @@ type Args<'a> = bumpalo::collections::Vec<'a, Arg<'a>>;
 
 impl<'a, H: Host<'a>> Shell<'a, H> {
     /// Expands `pieces`, and gives `then` the result.
-    pub(super) fn with_chunks<T>(&mut self, pieces: &[Piece<'a>], then: impl FnOnce(&mut Self, &[Chunk<'a>]) -> T) -> T {
+    pub(super) fn with_chunks<T>(
+        &mut self,
+        pieces: &[Piece<'a>],
+        then: impl FnOnce(&mut Self, &[Chunk<'a>]) -> T,
+    ) -> T {
         let mut chunks = self.spare.chunks.pop().unwrap_or_default();
         self.chunks(pieces, &mut chunks);
         let result = then(self, &chunks);
@@ -75,6 +79,20 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         }
         self.spend(args.len());
         args.into_bump_slice()
+    }
+
+    /// Expands the words of an array or a `for` loop. Here `?` and `[…]` are meant as patterns, where in a command
+    /// they are more often part of a URL, a list of hosts or a setting.
+    pub(super) fn expand_list(&mut self, words: &[Word<'a>]) -> impl Iterator<Item = Value<'a>> + use<'a, H> {
+        let arena = self.arena;
+        self.expand_all(words).iter().map(move |arg| {
+            let is_pattern = |part: &Part| {
+                let has_wildcard = part.text.contains('?') || part.text.contains('[') && part.text.contains(']');
+                has_wildcard && part.layers.single() == Some(Quote::Bare) && arg.word.contains(part.span)
+            };
+            let is_files = arg.value.parts.iter().any(is_pattern) && !arg.text().contains('=');
+            arg.value.marked(arena, if is_files { MATCHES_FILES } else { Marks::NONE })
+        })
     }
 
     #[inline(always)]
@@ -190,7 +208,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             Expansion::Process(block) => {
                 let path = Value::of(self.arena, Part::unknown(text.shown(self.arena), text.span()));
                 let content = self.substitute(block);
-                self.trace.write(super::Write { path, content, span: text.span() });
+                self.write(path, content);
                 return out.push(Chunk::Quoted(path.parts[0]));
             }
             Expansion::Malformed => self.unknown(text.shown(self.arena), text.span(), Marks::NONE),
@@ -270,7 +288,9 @@ fn written<'a>(text: Text<'a>, quote: Quote, out: &mut Chunks<'a>) {
     }
 }
 
-/// An unquoted `*` may match any number of files. The text stands, as it does when none match.
+/// A pattern may match any number of files. Its text stands, as it does when none match.
+const MATCHES_FILES: Marks = Marks::LOOSE.with(Marks::ASSUMED);
+
 fn globbed(part: Part) -> Part {
-    if part.text.bytes().any(|byte| byte == b'*') { part.marked(Marks::LOOSE | Marks::ASSUMED) } else { part }
+    if part.text.bytes().any(|byte| byte == b'*') { part.marked(MATCHES_FILES) } else { part }
 }

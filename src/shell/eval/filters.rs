@@ -22,16 +22,17 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             "dirname" | "basename" => Self::path_component,
             _ => return false,
         };
-        if self.is_capturing() {
+        let edits_in_place =
+            |arg: &Arg| arg.text().starts_with("-i") || matches!(arg.text(), "-Ei" | "-ri" | "--in-place");
+        if matches!(call.name(), "sed" | "awk") && call.args.iter().any(edits_in_place) {
+            self.forget_files(call.args);
+        } else if self.is_capturing() {
             let input = self.stdin.unwrap_or_else(|| self.unknown("…", call.span(), Marks::NONE));
             let output =
                 if self.spend(input.parts.len() + input.text.len() / 32) { model(self, call, input) } else { None };
             match output {
                 Some(output) => self.print(output),
-                None => self.print_unknown(
-                    call.span(),
-                    call.args.iter().fold(input.marks(), |marks, arg| marks | arg.value.marks()),
-                ),
+                None => self.print_unknown(call.span(), input.marks() | Marks::of(call.args)),
             }
         }
         true
@@ -78,7 +79,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             ["-w"] => input.words(self.arena).len(),
             _ => return None,
         };
-        self.unlines([self.text(&count.to_string(), call.span(), input.marks().only(Marks::ASSUMED | Marks::PICKED))])
+        self.unlines([self.text(&count.to_string(), call.span(), input.marks().only(Marks::UNSURE))])
     }
 
     fn cut(&mut self, call: &Call<'a>, input: Value<'a>) -> Option<Value<'a>> {
@@ -188,7 +189,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                 _ => return None,
             };
         let count = if (last - first) * step.signum() < 0 { 0 } else { (last - first) / step + 1 };
-        let marks = call.args.iter().fold(Marks::NONE, |marks, arg| marks | arg.value.marks());
+        let marks = Marks::of(call.args);
         (count <= MAX_LINES && separator.len() < 16 && self.spend(count as usize)).then_some(())?;
         let numbers: Vec<_> = (0..count).map(|index| (first + index * step).to_string()).collect();
         Some(self.text(&(numbers.join(separator) + if count > 0 { "\n" } else { "" }), call.span(), marks))
@@ -207,7 +208,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                 _ => return None,
             }
         }
-        let marks = call.args.iter().fold(Marks::NONE, |marks, arg| marks | arg.value.marks());
+        let marks = Marks::of(call.args);
         let result = self.number(Some(arithmetic::apply(sign, sum, product)?), call.text, marks);
         self.unlines([result])
     }

@@ -7,6 +7,7 @@ mod conditions;
 mod control;
 mod declare;
 mod expand;
+mod files;
 mod filters;
 mod parameters;
 mod print;
@@ -21,7 +22,7 @@ use super::syntax::ast::{Block, Statement};
 use super::syntax::{self, MAX_DEPTH, ParseError};
 use super::{Input, Kind, Marks, Part, Value};
 use crate::source::Span;
-pub use trace::{Assignment, Call, Condition, Context, Found, Handler, Read, Rewrite, Settings, Trace, Write};
+pub use trace::{Assignment, Call, Condition, Context, Found, Handler, Read, Rewrite, Settings, Trace};
 pub use variables::Variable;
 use variables::Variables;
 
@@ -74,6 +75,7 @@ pub struct Shell<'a, H> {
     pub context: Context<'a>,
     variables: Variables<'a>,
     functions: FxHashMap<&'a str, Function<'a>>,
+    files: files::Files<'a>,
     /// Standard input, if something in the script supplies it.
     stdin: Option<Value<'a>>,
     stdout: Output<'a>,
@@ -102,9 +104,14 @@ struct Function<'a> {
     exported: bool,
 }
 
+fn used(arena: &Bump) -> usize {
+    arena.allocated_bytes().saturating_sub(arena.chunk_capacity())
+}
+
 impl<'a, H: Host<'a>> Shell<'a, H> {
     /// The budget grows with `size`, the script's length, so time and memory grow no faster.
-    pub fn new(arena: &'a Bump, host: H, size: usize, routes: bool) -> Self {
+    /// `spent` is what other scripts in the same file have taken already.
+    pub fn new(arena: &'a Bump, host: H, size: usize, spent: usize, routes: bool) -> Self {
         Shell {
             arena,
             host,
@@ -112,6 +119,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             context: Context::default(),
             variables: Variables::default(),
             functions: FxHashMap::default(),
+            files: Default::default(),
             stdin: None,
             stdout: Output::Ignored,
             status: Some(true),
@@ -121,8 +129,8 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             epoch: 0,
             processes: 0,
             depth: 0,
-            fuel: 200_000 + 2 * size,
-            memory_limit: arena.allocated_bytes() + (24 << 20) + 100 * size,
+            fuel: 2_000 + 200_000usize.saturating_sub(spent) + 2 * size,
+            memory_limit: used(arena) + (24 << 20) + 100 * size,
             routes,
             spare: Default::default(),
         }
@@ -131,7 +139,8 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
     /// Takes `cost` from the budget. False once it is used up.
     pub fn spend(&mut self, cost: usize) -> bool {
         self.fuel = self.fuel.saturating_sub(cost);
-        if self.fuel == 0 || self.arena.allocated_bytes() > self.memory_limit {
+        self.trace.spent += cost;
+        if self.fuel == 0 || used(self.arena) > self.memory_limit {
             self.give_up();
         }
         self.fuel > 0
@@ -139,6 +148,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
 
     /// From here on values are unknown, and loops, functions and nested scripts are passed over.
     fn give_up(&mut self) {
+        self.trace.spent += self.fuel;
         self.fuel = 0;
         self.trace.exhausted = true;
     }
@@ -280,11 +290,6 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
     /// Takes all of standard input.
     pub fn take_stdin(&mut self) -> Option<Value<'a>> {
         self.stdin.take()
-    }
-
-    /// What the script itself has written to this path so far.
-    pub fn written(&self, path: Value<'a>) -> Option<Value<'a>> {
-        self.trace.written(path).map(|write| write.content)
     }
 
     fn text(&self, text: &str, span: Span, marks: Marks) -> Value<'a> {

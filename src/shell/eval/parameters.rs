@@ -128,7 +128,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         let bounds = index.bounds().filter(|_| array.keys.is_none() && !array.associative);
         let open = sure < array.items.len();
         if bounds.is_some_and(|bounds| bounds.value().is_none()) && !open {
-            self.trace.subscripts.push(Subscript { span: text.span(), array: array.span, length: sure, index });
+            self.trace.subscripts.push(Subscript { span: text.span(), context: self.context, length: sure, index });
         }
         let position = match (array.keys, bounds.and_then(|bounds| bounds.sample)) {
             (Some(keys), _) => {
@@ -159,7 +159,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         if items.iter().any(|item| item.is_loose()) {
             return self.unknown(text.shown(self.arena), text.span(), Marks::NONE);
         }
-        self.text(&items.len().to_string(), text.span(), marks.only(Marks::ASSUMED | Marks::PICKED))
+        self.text(&items.len().to_string(), text.span(), marks.only(Marks::UNSURE))
     }
 
     pub(super) fn parameter(&mut self, parameter: &Parameter<'a>, quoted: bool, text: Text<'a>, out: &mut Chunks<'a>) {
@@ -168,8 +168,12 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                 || self.variable(parameter.name).is_some_and(|v| v.associative);
             if keyed { self.expand(&index) } else { self.arithmetic(&index, index.text) }
         });
+        let subscripts = self.trace.subscripts.len();
         let mut lookup = self.look_up(parameter.name, index, text);
         let guarded = matches!(parameter.operator, Operator::Fallback { .. });
+        if guarded {
+            self.trace.subscripts.truncate(subscripts);
+        }
         self.record(
             parameter.name,
             text,
@@ -267,7 +271,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             (b'?', None) => return Fallback::Value(self.unknown(own.text, text.span(), Marks::NONE)),
             (b'?', _) | (b'-' | b'=', Some(true)) => return Fallback::Own,
             (b'+', Some(false)) => return Fallback::Value(Value::EMPTY),
-            (_, Some(_)) => own.marks().only(Marks::ASSUMED | Marks::PICKED),
+            (_, Some(_)) => own.marks().only(Marks::UNSURE),
             (b'-' | b'=', None) if from_outside && !word.pieces.is_empty() => Marks::ASSUMED | Marks::DEFAULT,
             (_, None) => {
                 let other = if sign == b'+' { Value::EMPTY } else { own };

@@ -37,7 +37,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         if target.is_none() && !self.is_capturing() {
             return;
         }
-        let marks = args.iter().fold(Marks::NONE, |marks, arg| marks | arg.value.marks());
+        let marks = Marks::of(args);
         let text = self.formatted(args, span).unwrap_or_else(|| self.unknown("…", span, marks));
         match target {
             Some(name) => self.assign(name, text, span),

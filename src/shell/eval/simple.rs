@@ -1,6 +1,6 @@
 //! Simple commands: redirections, temporary assignments, and finding who handles a name.
 
-use super::{Call, Flow, Handler, Host, Output, Shell, Variable, Write};
+use super::{Call, Flow, Handler, Host, Output, Shell, Variable};
 use crate::shell::syntax::ast::{Assignment, Redirect, Statement, Stream, Word};
 use crate::shell::{Arg, Marks, Value};
 
@@ -20,7 +20,15 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         if args.is_empty() {
             let calls = self.trace.calls.len();
             assignments.iter().for_each(|assignment| self.assignment(assignment, None));
-            self.redirected(statement.redirects, |_| Flow::Next);
+            self.redirected(statement.redirects, |shell| {
+                // `$(< file)` is `$(cat file)`.
+                if let [Redirect { stream: Stream::Read, .. }] = statement.redirects
+                    && shell.context.in_substitution
+                {
+                    shell.print(shell.stdin.unwrap_or_default());
+                }
+                Flow::Next
+            });
             if calls == self.trace.calls.len() {
                 self.status = Some(true);
             }
@@ -107,10 +115,11 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         let flow = match file {
             Some((redirect, path)) if path.text != "/dev/null" => {
                 let (flow, output) = self.capture(run);
-                let before = self.written(path).filter(|_| redirect.stream == Stream::Append && self.spend(1));
-                let content = Value::join(self.arena, before.into_iter().chain([output]), "");
-                self.spend(content.parts.len() / 8);
-                self.trace.write(Write { path, content, span: redirect.text.span() });
+                if redirect.stream == Stream::Append {
+                    self.append(path, output)
+                } else {
+                    self.write(path, output)
+                }
                 flow
             }
             None if !diverted => run(self),

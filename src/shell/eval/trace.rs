@@ -34,8 +34,6 @@ pub struct Context<'a> {
     pub settings: Settings,
     /// The list of commands at the script's top level that led here.
     pub outermost: Span,
-    /// The innermost list of commands in the outermost shell.
-    pub statement: Span,
     /// The innermost loop.
     pub in_loop: Option<Span>,
     /// The innermost loop runs a number of times that is not known.
@@ -61,7 +59,6 @@ impl Default for Context<'_> {
             condition: None,
             settings: Settings::default(),
             outermost: Span::NOWHERE,
-            statement: Span::NOWHERE,
             in_loop: None,
             repeats_unknown: false,
             feeds_loop: None,
@@ -75,12 +72,17 @@ impl Default for Context<'_> {
     }
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    /// The undecided tests that lead here, the innermost first.
+    pub fn conditions(&self) -> impl Iterator<Item = &'a Condition<'a>> + use<'a> {
+        std::iter::successors(self.condition, |condition| condition.outer)
+    }
+
     /// Can both run in one execution, or are they on opposite sides of a branch?
     pub fn can_meet(&self, other: &Context) -> bool {
-        let mine = || std::iter::successors(self.condition, |condition| condition.outer);
-        !std::iter::successors(other.condition, |condition| condition.outer)
-            .any(|theirs| mine().any(|mine| mine.span == theirs.span && mine.holds != theirs.holds))
+        !other
+            .conditions()
+            .any(|theirs| self.conditions().any(|own| own.span == theirs.span && own.holds != theirs.holds))
     }
 }
 
@@ -160,15 +162,6 @@ pub struct Assignment<'a> {
     pub context: Context<'a>,
 }
 
-/// Output sent to a file.
-#[derive(Debug, Clone, Copy)]
-pub struct Write<'a> {
-    pub path: Value<'a>,
-    /// The whole file after this write.
-    pub content: Value<'a>,
-    pub span: Span,
-}
-
 /// Text replaced in a value, by `sed`, `tr` or `${x//from/to}`.
 #[derive(Debug, Clone, Copy)]
 pub struct Rewrite<'a> {
@@ -182,7 +175,7 @@ pub struct Rewrite<'a> {
 #[derive(Debug, Clone, Copy)]
 pub struct Subscript<'a> {
     pub span: Span,
-    pub array: Span,
+    pub context: Context<'a>,
     pub length: usize,
     pub index: Value<'a>,
 }
@@ -192,9 +185,8 @@ pub struct Trace<'a> {
     pub calls: Vec<Call<'a>>,
     pub reads: Vec<Read<'a>>,
     pub assignments: Vec<Assignment<'a>>,
-    pub writes: Vec<Write<'a>>,
     pub rewrites: Vec<Rewrite<'a>>,
-    /// Reads of an array by a number that is known only by its bounds.
+    /// Reads of an array, with no fallback, by a number that is known only by its bounds.
     pub subscripts: Vec<Subscript<'a>>,
     /// Values that arithmetic needed to be numbers, and were not.
     pub non_numbers: Vec<(Span, Value<'a>)>,
@@ -212,8 +204,10 @@ pub struct Trace<'a> {
     pub exit: Option<Span>,
     /// The budget ran out.
     pub exhausted: bool,
-    /// The last write to each path.
-    latest: FxHashMap<&'a str, usize>,
+    /// How much of the budget went.
+    pub spent: usize,
+    /// The body of each function that was defined, by its name.
+    pub functions: FxHashMap<&'a str, Text<'a>>,
 }
 
 impl<'a> Trace<'a> {
@@ -227,18 +221,5 @@ impl<'a> Trace<'a> {
             reached: Vec::with_capacity(2 * room),
             ..Trace::default()
         }
-    }
-
-    fn key(path: Value<'a>) -> &'a str {
-        path.text.strip_prefix("./").unwrap_or(path.text)
-    }
-
-    pub fn written(&self, path: Value<'a>) -> Option<&Write<'a>> {
-        self.writes.get(*self.latest.get(Self::key(path))?)
-    }
-
-    pub(super) fn write(&mut self, write: Write<'a>) {
-        self.latest.insert(Self::key(write.path), self.writes.len());
-        self.writes.push(write);
     }
 }

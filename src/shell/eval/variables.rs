@@ -184,6 +184,14 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         self.variables.put(name, Some(Variable { items: self.arena.alloc([unknown]), keys: None, ..old }));
     }
 
+    /// Makes unknown whatever has changed since the checkpoint, since turns that are not followed may change it again.
+    pub(super) fn blur_changed(&mut self, checkpoint: usize, span: Span) {
+        for (name, changed) in self.variables.take_changes(checkpoint) {
+            self.variables.put(name, changed);
+            changed.inspect(|_| self.blur(name, span));
+        }
+    }
+
     /// Applies the changes of two branches, of which either may have run.
     pub(super) fn merge(&mut self, first: &Changes<'a>, second: &Changes<'a>) {
         self.spend(first.len() + second.len());

@@ -5,7 +5,7 @@ use super::lexer::{Lexer, Parsed, fail, unexpected};
 use super::redirects::PendingDocument;
 use super::words::Mode;
 use super::{MAX_STAGES, Oddity, ParseError, conditional, skeleton};
-use crate::shell::Text;
+use crate::shell::{Text, name_length};
 use crate::source::Refusal;
 
 #[derive(Debug, Clone, Copy)]
@@ -33,6 +33,8 @@ pub struct Token<'a> {
 #[derive(Debug, Default, Clone, Copy)]
 pub struct Prefix<'a> {
     pub negated: bool,
+    /// After `coproc`.
+    pub in_background: bool,
     /// Where the first of `!`, `time` and `name()` starts.
     pub start: Option<usize>,
     pub function: Option<&'a str>,
@@ -62,9 +64,9 @@ impl List<'_> {
     }
 }
 
-const KEYWORDS: [&str; 21] = [
+const KEYWORDS: [&str; 22] = [
     "if", "then", "elif", "else", "fi", "for", "select", "while", "until", "do", "done", "case", "esac", "in", "{",
-    "}", "!", "time", "function", "[[", "]]",
+    "}", "!", "time", "coproc", "function", "[[", "]]",
 ];
 
 const DECLARATIONS: [&str; 8] = ["export", "declare", "local", "readonly", "typeset", "eval", "let", "alias"];
@@ -133,7 +135,7 @@ impl<'a> Lexer<'a> {
         let keyword = match self.peek() {
             Some(b'(') => Some("("),
             Some(b')') => Some(")"),
-            first => KEYWORDS.into_iter().find(|word| word.bytes().next() == first && self.sees_word(word)),
+            first => KEYWORDS.iter().copied().find(|word| word.bytes().next() == first && self.sees_word(word)),
         };
         if !list.wants_command() {
             list.stages = 0;
@@ -143,16 +145,15 @@ impl<'a> Lexer<'a> {
                 self.inner_keyword(list, word)
             }
             _ if list.after_command => self.unexpected(),
-            Some("!" | "time" | "function") | None if list.prefix.function.is_some() => self.unexpected(),
+            Some("!" | "time" | "coproc" | "function") | None if list.prefix.function.is_some() => self.unexpected(),
             Some("!") => {
                 self.at += 1;
-                list.prefix =
-                    Prefix { negated: !list.prefix.negated, start: list.prefix.start.or(Some(start)), function: None };
+                list.prefix.negated ^= true;
+                list.prefix.start.get_or_insert(start);
                 Ok(())
             }
-            // With options of its own it can only be meant as the program of that name.
-            Some("time") if !self.rest()[4..].trim_start_matches(' ').starts_with('-') => {
-                self.at += 4;
+            Some(word @ ("time" | "coproc")) if self.runs_next_command(word) => {
+                list.prefix.in_background |= word == "coproc";
                 list.prefix.start.get_or_insert(start);
                 Ok(())
             }
@@ -167,6 +168,21 @@ impl<'a> Lexer<'a> {
             Some("time") | None => self.simple(list),
             Some(word) => self.compound(list, word),
         }
+    }
+
+    /// Reads `time [-p]` or `coproc [NAME]`. With other options, `time` can only be meant as the program of that name.
+    fn runs_next_command(&mut self, word: &str) -> bool {
+        let blanks = [' ', '\t'];
+        let rest = self.rest()[word.len()..].trim_start_matches(blanks);
+        let after_name = rest[name_length(rest)..].trim_start_matches(blanks);
+        let rest = match word {
+            "coproc" if after_name.starts_with(['{', '(']) => after_name,
+            "time" if rest.starts_with("-p ") => &rest[2..],
+            "time" if rest.starts_with('-') => return false,
+            _ => rest,
+        };
+        self.at = self.bytes.len() - rest.len();
+        true
     }
 
     fn inner_keyword(&mut self, list: &mut List<'a>, word: &'static str) -> Parsed<'a, ()> {
@@ -238,7 +254,11 @@ impl<'a> Lexer<'a> {
                 let head = self.arena.alloc(self.for_head()?);
                 self.skip_lines();
                 let command = Command::Loop { head, body: &[] };
-                if self.eat_word("{") { ("for x in x; {", "}", command) } else { ("for x in x;", "done", command) }
+                if self.eat_word("{") {
+                    (skeleton::FOR_IN_BRACES, "}", command)
+                } else {
+                    (skeleton::FOR, "done", command)
+                }
             }
         };
         self.descend()?;
@@ -330,7 +350,7 @@ impl<'a> Lexer<'a> {
                 return unexpected(self.input.at(parenthesis..parenthesis + 1));
             }
         }
-        list.prefix = Prefix { function: Some(name.text.as_str()), start: Some(start), negated: false };
+        list.prefix = Prefix { function: Some(name.text.as_str()), start: Some(start), ..Prefix::default() };
         Ok(())
     }
 
@@ -390,7 +410,8 @@ impl<'a> Token<'a> {
         let own = self.text.to(last.text);
         let text = own.input.at(self.prefix.start.unwrap_or(own.range().start)..own.range().end);
         let redirects = arena.alloc_slice_copy(&last.redirects);
-        let statement = Statement { command, redirects, negated: self.prefix.negated, link: last.link, text };
+        let link = if self.prefix.in_background && last.link == Link::End { Link::Background } else { last.link };
+        let statement = Statement { command, redirects, negated: self.prefix.negated, link, text };
         let Some(name) = self.prefix.function else { return statement };
         let body = arena.alloc(Statement { link: Link::End, text: own, ..statement });
         Statement { command: Command::Function { name, body }, redirects: &[], ..statement }

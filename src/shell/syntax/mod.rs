@@ -64,6 +64,12 @@ pub struct Script<'a> {
     pub comments: Vec<Text<'a>>,
 }
 
+impl Script<'_> {
+    pub fn has_comment_ending_at(&self, offset: usize) -> bool {
+        self.comments.binary_search_by_key(&offset, |comment| comment.range().end).is_ok()
+    }
+}
+
 pub fn parse<'a>(arena: &'a Bump, input: &'a Input<'a>) -> Script<'a> {
     lexer::Lexer::new(arena, input, 0).script()
 }

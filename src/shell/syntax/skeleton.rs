@@ -1,6 +1,6 @@
 //! Finds the structure of compound statements with tree-sitter.
 //!
-//! The skeleton holds keywords only, with one `x` for each run of simple commands. Words, operators
+//! The skeleton holds keywords only, with an `x` wherever the grammar insists on a command. Words, operators
 //! and redirections never reach tree-sitter, so neither do the inputs that it misreads or crashes on.
 
 use std::cell::RefCell;
@@ -13,13 +13,16 @@ use super::ast::{Block, CaseArm, Command, LoopHead, Statement};
 use super::commands::{Role, Token};
 use super::lexer::{Parsed, fail, unexpected};
 
+pub const FOR: &str = "for x;";
+pub const FOR_IN_BRACES: &str = "for x; {";
+
 thread_local! {
     static PARSER: RefCell<Option<Parser>> = const { RefCell::new(None) };
 }
 
 /// Turns tokens, whose openers and closers are known to pair up, into statements.
 pub fn assemble<'a>(arena: &'a Bump, tokens: &[Token<'a>]) -> Parsed<'a, Block<'a>> {
-    let mut statements = bumpalo::collections::Vec::with_capacity_in(tokens.len(), arena);
+    let mut statements = Statements::with_capacity_in(tokens.len(), arena);
     let (mut depth, mut first) = (0usize, 0);
     for (index, token) in tokens.iter().enumerate() {
         match token.role {
@@ -37,38 +40,42 @@ pub fn assemble<'a>(arena: &'a Bump, tokens: &[Token<'a>]) -> Parsed<'a, Block<'
     Ok(statements.into_bump_slice())
 }
 
+type Statements<'a> = bumpalo::collections::Vec<'a, Statement<'a>>;
+
 /// One outermost compound statement.
 struct Skeleton<'t, 'a> {
     arena: &'a Bump,
     tokens: &'t [Token<'a>],
     text: String,
-    /// Where each token starts in `text`. The commands of a run share one offset.
+    /// Where each token starts in `text`. A command adds no text, and has the offset of the keyword before it.
     offsets: Vec<usize>,
 }
 
 impl<'t, 'a> Skeleton<'t, 'a> {
     fn new(arena: &'a Bump, tokens: &'t [Token<'a>]) -> Self {
         let (mut text, mut offsets, mut closers) = (String::new(), Vec::<usize>::new(), Vec::new());
-        for (index, token) in tokens.iter().enumerate() {
+        for token in tokens {
             let shape = match token.role {
-                Role::Leaf(_) if index > 0 && matches!(tokens[index - 1].role, Role::Leaf(_)) => {
-                    offsets.push(offsets[index - 1]);
+                Role::Leaf(_) => {
+                    offsets.push(offsets.last().copied().unwrap_or(0));
                     continue;
                 }
-                Role::Leaf(_) => "x",
                 Role::Patterns(_) => "x)",
                 Role::Middle(word) => word,
-                // bash lets a `for` loop's body stand in braces; tree-sitter does not.
                 Role::Open(shape, _) => {
-                    let braced = shape == "for x in x; {";
-                    closers.push(braced.then_some("done"));
-                    if braced { "for x in x; do" } else { shape }
+                    // bash lets a `for` loop's body stand in braces; tree-sitter does not.
+                    closers.push((shape == FOR_IN_BRACES).then_some("done"));
+                    if shape == FOR_IN_BRACES { "for x; do" } else { shape }
                 }
                 Role::Close(word) => closers.pop().flatten().unwrap_or(word),
             };
             offsets.push(text.len());
             text.push_str(shape);
-            text.push(if matches!(token.role, Role::Leaf(_) | Role::Close(_)) { '\n' } else { ' ' });
+            text.push_str(match token.role {
+                _ if matches!(shape, "if" | "elif" | "while" | "(") => " x\n",
+                Role::Close(_) => "\n",
+                _ => " ",
+            });
         }
         Skeleton { arena, tokens, text, offsets }
     }
@@ -91,7 +98,7 @@ impl<'t, 'a> Skeleton<'t, 'a> {
     fn statement(&self) -> Parsed<'a, Statement<'a>> {
         let tree = self.parse();
         match tree.as_ref().map(Tree::root_node).filter(|root| !root.has_error()).and_then(|root| root.named_child(0)) {
-            Some(node) => self.compound(node),
+            Some(node) => Ok(self.compound(node)?.0),
             None => {
                 let message =
                     "this statement is malformed: a `then` or a `do` is missing or out of place, or a part is empty";
@@ -104,8 +111,16 @@ impl<'t, 'a> Skeleton<'t, 'a> {
         self.offsets.partition_point(|&offset| offset < node.start_byte()).min(self.tokens.len() - 1)
     }
 
+    /// Adds the commands that directly follow token `index`.
+    fn commands_after(&self, index: usize, block: &mut Statements<'a>) {
+        for token in &self.tokens[index + 1..] {
+            let Role::Leaf(command) = token.role else { break };
+            block.push(token.statement(self.arena, command, token));
+        }
+    }
+
     /// The blocks of a compound statement in order, each with the token that introduces it.
-    fn sections(&self, node: Node, sections: &mut Vec<(usize, Vec<Statement<'a>>)>) -> Parsed<'a, ()> {
+    fn sections(&self, node: Node, sections: &mut Vec<(usize, Statements<'a>)>) -> Parsed<'a, ()> {
         for child in node.children(&mut node.walk()) {
             let index = self.index_of(child);
             let token = &self.tokens[index];
@@ -113,37 +128,37 @@ impl<'t, 'a> Skeleton<'t, 'a> {
                 continue;
             }
             match (token.role, sections.last_mut()) {
-                (Role::Leaf(_), Some((_, block))) => {
-                    for token in &self.tokens[index..] {
-                        let Role::Leaf(command) = token.role else { break };
-                        block.push(token.statement(self.arena, command, token));
-                    }
+                (Role::Open(..), Some((_, block))) => {
+                    let (statement, closer) = self.compound(child)?;
+                    block.push(statement);
+                    self.commands_after(closer, block);
                 }
-                (Role::Open(..), Some((_, block))) => block.push(self.compound(child)?),
                 // tree-sitter takes a keyword that is out of place for the name of a command.
                 _ if child.kind() == "command" => return unexpected(token.text),
                 _ if child.child_count() > 0 => self.sections(child, sections)?,
-                _ => sections.push((index, Vec::new())),
+                (Role::Close(_), _) => sections.push((index, Statements::new_in(self.arena))),
+                _ => self.commands_after(index, &mut sections.push_mut((index, Statements::new_in(self.arena))).1),
             }
         }
         Ok(())
     }
 
-    fn compound(&self, node: Node) -> Parsed<'a, Statement<'a>> {
+    /// The statement, and the index of the token that closes it.
+    fn compound(&self, node: Node) -> Parsed<'a, (Statement<'a>, usize)> {
         let first = &self.tokens[self.index_of(node)];
         let Role::Open(_, command) = first.role else { return unexpected(first.text) };
         let mut sections = Vec::new();
         self.sections(node, &mut sections)?;
-        let last = &self.tokens[sections.pop().map_or(0, |closer| closer.0)];
+        let closer = sections.pop().map_or(0, |closer| closer.0);
 
         let mut blocks: Vec<Block<'a>> = Vec::new();
         let mut arms: Vec<CaseArm<'a>> = Vec::new();
-        for (index, block) in &sections {
-            let (token, body) = (&self.tokens[*index], &*self.arena.alloc_slice_copy(block));
+        for (index, block) in sections {
+            let (token, body) = (&self.tokens[index], block.into_bump_slice());
             match (token.role, arms.last_mut()) {
                 (Role::Patterns(patterns), _) => arms.push(CaseArm { patterns, body, goes_on: false }),
                 (Role::Middle(";;"), Some(arm)) => arm.goes_on = token.text.as_str() != ";;",
-                (Role::Open("case x in" | "for x in x;", _), _) => {}
+                (Role::Open("case x in" | FOR, _), _) => body.first().map_or(Ok(()), |stray| unexpected(stray.text))?,
                 _ if body.is_empty() => return unexpected(self.tokens.get(index + 1).unwrap_or(token).text),
                 _ => blocks.push(body),
             }
@@ -163,6 +178,6 @@ impl<'t, 'a> Skeleton<'t, 'a> {
             (Command::Subshell(_), &[body]) => Command::Subshell(body),
             _ => return unexpected(first.text),
         };
-        Ok(first.statement(self.arena, command, last))
+        Ok((first.statement(self.arena, command, &self.tokens[closer]), closer))
     }
 }

@@ -81,10 +81,8 @@ pub(super) fn least_nodes(options: &Options) -> Option<Count> {
     let least = read(options, "nodes", |text| Some(values::node_range(text)?.0));
     let request = Request::new(options, false);
     match (least, request.tasks.count()) {
-        // With fewer tasks than nodes, sbatch asks for fewer nodes.
-        (Some(nodes), Some(tasks)) if tasks.n < nodes.n => Some(tasks),
         (Some(_), None) if request.tasks.is_given() => None,
-        (Some(nodes), _) => Some(nodes),
+        (Some(nodes), _) => Some(request.no_more_than_tasks(nodes)),
         (None, tasks) => {
             tasks.zip(request.tasks_per_node.count()).map(|(all, each)| Count { n: all.n.div_ceil(each.n), ..all })
         }

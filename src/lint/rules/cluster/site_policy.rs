@@ -84,8 +84,7 @@ impl<'p> Demand<'p> {
     /// If the script set it, would that show?
     fn would_be_seen(&self, job: &Job) -> bool {
         let body_is_read = job.language != Language::Other && job.syntax.error.is_none() && !job.trace.exhausted;
-        let from_outside =
-            !job.trace.unseen.is_empty() || job.subject.site.variables.iter().any(|own| own == self.name);
+        let from_outside = !job.trace.unseen.is_empty() || job.subject.site.sets(self.name);
         let header_is_read = job.header.options().unread.is_empty();
         job.is_submitted
             && !job.subject.fragment

@@ -1,11 +1,16 @@
 use crate::job::nccl;
 use crate::lint::rules::prelude::*;
+use crate::shell::eval::Assignment;
 
 const LEVELS: &[&str] = &["LOC", "NVL", "NVB", "C2C", "PIX", "PXB", "PXN", "P2C", "PHB", "SYS"];
 const ALGORITHMS: &[&str] = &["tree", "ring", "collnet", "collnetdirect", "collnetchain", "nvls", "nvlstree", "pat"];
 
 /// The severity, the message and a better value.
-fn fault(job: &Job, name: &str, value: &str) -> Option<(Severity, String, Option<String>)> {
+fn fault(
+    job: &Job,
+    &Assignment { name, span, .. }: &Assignment,
+    value: &str,
+) -> Option<(Severity, String, Option<String>)> {
     let lower = value.to_ascii_lowercase();
     let unknown_in = |known: &[&str]| {
         !value.contains([':', ';']) && !lower.trim_start_matches('^').split(',').all(|item| known.contains(&item))
@@ -13,7 +18,12 @@ fn fault(job: &Job, name: &str, value: &str) -> Option<(Severity, String, Option
     let is_switch = || (name.ends_with("_DISABLE") || name.ends_with("_ENABLE")) && nccl::is_known(name);
     Some(match name {
         "NCCL_SOCKET_IFNAME" | "GLOO_SOCKET_IFNAME" if matches!(value, "lo" | "=lo") => {
-            let nodes = job.launches.iter().find_map(|launch| launch.layout.spans_nodes())?;
+            let nodes = job.parallel_launches().take(100).find_map(|launch| {
+                launch
+                    .layout
+                    .spans_nodes()
+                    .filter(|_| launch.environment.exported(name).is_some_and(|own| own.1 == span))
+            })?;
             (
                 Severity::error_if(nodes.sure && name.starts_with('N')),
                 format!("the loopback interface cannot join {} nodes", nodes.n),
@@ -64,7 +74,7 @@ pub fn check(report: &mut Report) {
     for set in job.trace.assignments.iter().filter(|set| set.exported) {
         let Some(value) = set.value.known().filter(|value| !value.is_empty()) else { continue };
         if let Some((severity, message, better)) =
-            set.name.starts_with(['N', 'G']).then(|| fault(job, set.name, value)).flatten()
+            set.name.starts_with(['N', 'G']).then(|| fault(job, set, value)).flatten()
         {
             let sure = set.value.certain().is_some() && set.context.condition.is_none();
             let help = better

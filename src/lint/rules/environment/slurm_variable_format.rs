@@ -70,8 +70,8 @@ fn as_number(report: &mut Report) {
                 read.span,
                 format!("{} is {shown}, which is not a number", read.name),
             )
-            .also(if used.contains(read.span) { Span::NOWHERE } else { used }, "used here")
+            .used_at(used)
             .help(format!("use {better}"))
-            .unsafe_fix([Edit::replace(read.span, job.text(read.span).replace(read.name, better))]);
+            .unsafe_fix([rename(job, read, better)]);
     }
 }

@@ -25,10 +25,7 @@ pub fn check(report: &mut Report) {
                 format!("{} {why}, so it is empty", read.name),
             )
             .help(format!("use {meant}"))
-            .unsafe_fix(
-                (meant != "SLURM_JOB_NODELIST")
-                    .then(|| Edit::replace(read.span, job.text(read.span).replace(read.name, meant))),
-            );
+            .unsafe_fix((meant != "SLURM_JOB_NODELIST").then(|| rename(job, read, meant)));
     }
 
     let is_nccl_like =

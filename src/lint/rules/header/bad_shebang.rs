@@ -16,7 +16,11 @@ pub fn check(report: &mut Report) {
 fn missing(report: &mut Report, first: &str, span: Span) {
     let script = report.job.raw;
     let damaged = first.trim_start_matches(['#', '!', ' ', '\t', '\u{feff}']);
-    let later = lines(script.text).skip(1).take(60).find(|(_, line)| line.trim_start().starts_with("#!/"));
+    // One below a here-document's or a string's start belongs to some other file.
+    let outside = lines(script.text).take(61).take_while(|(_, line)| {
+        line.trim_start().starts_with('#') || !line.contains("<<") && !line.contains(['"', '\''])
+    });
+    let later = outside.skip(1).find(|(_, line)| line.trim_start().starts_with("#!/"));
     // The program that fills a template may well drop the lines above.
     if later.is_some() && script.text.contains(crate::shell::HOLE) {
         return;
@@ -33,7 +37,8 @@ fn missing(report: &mut Report, first: &str, span: Span) {
         let old = report.job.files[0].whole_lines(script.span(start..start));
         (
             "the `#!` line is not the first",
-            true,
+            // Below a command it may be another program's, in a file that was pasted in.
+            report.job.header.first_command.is_none_or(|command| command.span().start >= old.start),
             vec![Edit::insert_before(span, format!("{}\n", line.trim_start())), Edit::delete(old)],
         )
     } else {

@@ -2,7 +2,7 @@ use crate::lint::rules::prelude::*;
 
 pub fn check(report: &mut Report) {
     let job = report.job;
-    for setting in job.header.settings().filter(|setting| matches!(setting.name(), "output" | "error")) {
+    for setting in ["output", "error"].into_iter().filter_map(|name| job.header.options().get(name)) {
         let Some((folder, file)) = setting.known().and_then(|path| path.rsplit_once('/')) else { continue };
         if file.is_empty() {
             report

@@ -27,6 +27,14 @@ fn message(word: &str) -> Option<String> {
     Some(format!("this holds {what} (U+{:04X}), which is read as an ordinary letter", c as u32))
 }
 
+/// An option that starts with a typographic dash, and not prose that does.
+fn is_option(word: &str) -> bool {
+    let name = word.trim_start_matches(|c| c == '-' || DASHES.contains(&c));
+    !word[..word.len() - name.len()].is_ascii()
+        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && !name.split('=').next().unwrap_or("").contains(' ')
+}
+
 pub fn check(report: &mut Report) {
     let job = report.job;
     if job.subject.script.text.is_ascii() {
@@ -38,8 +46,13 @@ pub fn check(report: &mut Report) {
         let harms = |word: &&Arg| {
             refused || word.text().chars().filter_map(describe).any(|(_, meant)| !matches!(meant, "-" | "'"))
         };
-        let words: Vec<_> =
-            directive.words.iter().filter(|word| !word.text().is_ascii()).filter(harms).filter(|word| message(word.text()).is_some()).collect();
+        let words: Vec<_> = directive
+            .words
+            .iter()
+            .filter(|word| !word.text().is_ascii())
+            .filter(harms)
+            .filter(|word| message(word.text()).is_some())
+            .collect();
         if let Some((first, message)) = words.first().and_then(|first| Some((first, message(first.text())?))) {
             let edits = words.iter().map(|word| Edit::replace(word.word, retyped(job.text(word.word))));
             report
@@ -48,7 +61,9 @@ pub fn check(report: &mut Report) {
                 .fix(refused, edits);
         }
     }
-    if let Some(line) = job.header.first_command.filter(|line| !line.as_str().is_ascii() && retyped(line.as_str()).trim().is_empty()) {
+    let invisible =
+        job.header.first_command.filter(|line| !line.as_str().is_ascii() && retyped(line.as_str()).trim().is_empty());
+    if let Some(line) = invisible {
         report
             .error(
                 Effect::Wrong,
@@ -58,24 +73,14 @@ pub fn check(report: &mut Report) {
             .help("empty the line")
             .unsafe_fix([Edit::delete(line.span())]);
     }
-    for call in job
-        .working_calls()
-        .filter(|call| call.context.realm > 0 || job.header.first_command.is_none_or(|line| line.span() != call.span()))
-    {
+    for call in job.working_calls().filter(|call| invisible.is_none_or(|line| !line.span().contains(call.span()))) {
         if call.args.iter().all(|arg| arg.text().is_ascii()) {
             continue;
         }
         let unquoted =
             call.args.iter().flat_map(|arg| arg.value.parts).filter(|part| part.layers.single() == Some(Quote::Bare));
-        let dashed = call
-            .args
-            .iter()
-            .filter_map(|arg| arg.value.parts.first())
-            .filter(|part| part.text.trim_start_matches('-').starts_with(DASHES));
-        for part in dashed
-            .filter(|part| part.text.chars().count() > 1)
-            .chain(unquoted.filter(|part| !part.text.contains(DASHES)))
-        {
+        let dashed = call.args.iter().filter_map(|arg| arg.value.parts.first()).filter(|part| is_option(part.text));
+        for part in dashed.chain(unquoted.filter(|part| !part.text.contains(DASHES))) {
             if let Some(message) = message(part.text).filter(|_| job.text(part.span) == part.text) {
                 report
                     .error(Effect::Wrong, part.span, message)

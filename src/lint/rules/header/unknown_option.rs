@@ -1,5 +1,4 @@
 use crate::lint::rules::prelude::*;
-use crate::shell::options::Mistake;
 use crate::slurm::Tool;
 
 /// Names from other schedulers and from guessing, which are too far off to be found by spelling.
@@ -36,7 +35,7 @@ pub fn check(report: &mut Report) {
 
 fn one(report: &mut Report, tool: Tool, mistake: &Mistake, releases: Releases) {
     let (job, typed) = (report.job, mistake.typed);
-    if job.subject.site.options.iter().any(|own| own.trim_start_matches('-') == typed) {
+    if job.subject.site.options.iter().any(|own| own == typed) {
         return;
     }
     let (name, other, effect) = if tool == Tool::Sbatch {
@@ -44,7 +43,7 @@ fn one(report: &mut Report, tool: Tool, mistake: &Mistake, releases: Releases) {
     } else {
         ("srun", Tool::Sbatch, Effect::Crash)
     };
-    let shown = mistake.arg.text().split('=').next().unwrap_or("");
+    let shown = mistake.shown();
     let plain = typed.trim_start_matches('-').replace('_', "-").to_ascii_lowercase();
     let near =
         || wording::within(&plain, if plain.len() > 8 { 2 } else { 1 }, tool.grammar(job.releases()).long_names());
@@ -71,16 +70,14 @@ fn one(report: &mut Report, tool: Tool, mistake: &Mistake, releases: Releases) {
                 (
                     !is_name,
                     format!("{name} has no `{shown}`, unless a plugin of your site adds it"),
-                    "if one does, list it under `site_options` in the configuration".into(),
+                    "if one does, list it under `site.options` in the configuration".into(),
                 )
             }
         },
     };
     let is_spelling = matches!(mistake.trouble, Trouble::Unknown | Trouble::Ambiguous(_))
         && tool.releases_with(typed).or(other.releases_with(typed)).is_empty();
-    let edit = meant
-        .filter(|_| is_spelling)
-        .and_then(|meant| rewrite(job, mistake.arg.value.slice(job.arena, 0..shown.len()), format!("--{meant}")));
+    let edit = meant.filter(|_| is_spelling).and_then(|meant| respell(job, mistake, meant));
     let span = mistake.arg.span();
     let cause = job.header.line_of(span);
     if let Some(finding) = report.on(releases, Severity::error_if(sure), effect, span, message) {

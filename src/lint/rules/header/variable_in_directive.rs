@@ -10,10 +10,16 @@ const PATTERNS: [(&str, &str); 6] = [
 ];
 
 fn with_patterns(name: &str) -> String {
-    let replace = |text: String, (variable, pattern): &(&str, &str)| {
-        text.replace(&format!("${{{variable}}}"), pattern).replace(&format!("${variable}"), pattern)
-    };
-    PATTERNS.iter().fold(name.to_owned(), replace)
+    let mut pieces = name.split('$');
+    let start = pieces.next().unwrap_or("").to_owned();
+    pieces.fold(start, |text, piece| {
+        let braced = piece.strip_prefix('{').and_then(|inside| inside.split_once('}'));
+        let (variable, rest) = braced.unwrap_or(piece.split_at(crate::shell::name_length(piece)));
+        match PATTERNS.iter().find(|pair| pair.0 == variable) {
+            Some((_, pattern)) => text + pattern + rest,
+            None => text + "$" + piece,
+        }
+    })
 }
 
 pub fn check(report: &mut Report) {
@@ -21,7 +27,8 @@ pub fn check(report: &mut Report) {
     for setting in job.header.settings().filter(|setting| !matches!(setting.name(), "comment" | "wrap")) {
         let value = setting.value();
         let expands = |text: &str| {
-            let starts = |pair: &[u8]| pair[0] == b'$' && (pair[1].is_ascii_alphanumeric() || b"_{(".contains(&pair[1]));
+            let starts =
+                |pair: &[u8]| pair[0] == b'$' && (pair[1].is_ascii_alphanumeric() || b"_{(".contains(&pair[1]));
             text.as_bytes().windows(2).any(starts) || text.contains('`')
         };
         if !value.prefix().starts_with("~/") && !value.parts.iter().any(|part| part.is_text() && expands(part.text)) {

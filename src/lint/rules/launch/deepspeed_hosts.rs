@@ -21,16 +21,20 @@ pub fn check(report: &mut Report) {
                 .help("write a file of `host slots=N` lines, and pass it as --hostfile")
                 .within(job, &launch.context);
         }
-        if let Some((option, written)) = hostfile.and_then(|option| Some((option, job.trace.written(option.value())?)))
-        {
+        if let Some((option, written)) = hostfile.zip(launcher.hostfile) {
             let is_bad = |line: &Value| {
                 let has_slots = line.text.split_whitespace().last().is_none_or(|word| word.starts_with("slots="));
                 !line.parts.iter().any(|part| part.is_shapeless()) && !line.text.starts_with('#') && !has_slots
             };
-            if let Some(line) = written.content.lines(job.arena).into_iter().find(is_bad) {
-                let span = line.parts.last().map_or(written.span, |part| part.span).or(written.span);
+            if let Some(line) = written.lines(job.arena).into_iter().find(is_bad) {
+                let span = line.parts.last().map_or(Span::NOWHERE, |part| part.span).or(option.span());
                 report
-                    .error(Effect::Crash, span, "deepspeed refuses a hostfile line that is not `host slots=N`")
+                    .add(
+                        Severity::error_if(!line.has(Marks::PICKED)),
+                        Effect::Crash,
+                        span,
+                        "deepspeed refuses a hostfile line that is not `host slots=N`",
+                    )
                     .also(option.span(), "read here")
                     .help("end each line with ` slots=N`");
             }

@@ -43,7 +43,7 @@ fn in_names(job: &Job, launcher: &Launcher) -> Option<Fault> {
         .mistakes
         .iter()
         .find(|mistake| !mistake.arg.value.has(Marks::PICKED) && launcher.kind != LauncherKind::Ray)?;
-    let shown = mistake.arg.text().split('=').next().unwrap_or("");
+    let shown = mistake.shown();
     let meant =
         wording::within(mistake.typed, 2, launcher.kind.grammar().long_names()).filter(|_| mistake.typed.len() > 4);
     let foreign = [LauncherKind::Torchrun, LauncherKind::Accelerate]
@@ -66,10 +66,8 @@ fn in_names(job: &Job, launcher: &Launcher) -> Option<Fault> {
             "if it is the program's, move it after the program".into(),
         ),
     };
-    let typed = mistake.arg.value.slice(job.arena, 0..shown.len());
-    let edit = meant
-        .filter(|_| matches!(mistake.trouble, Trouble::Unknown))
-        .and_then(|meant| rewrite(job, typed, format!("--{meant}")));
+    let edit =
+        meant.filter(|_| matches!(mistake.trouble, Trouble::Unknown)).and_then(|meant| respell(job, mistake, meant));
     Some((Severity::error_if(sure), mistake.arg.span(), message, help, edit))
 }
 

@@ -22,10 +22,8 @@ fn vanished(report: &mut Report, launch: &Launch) {
             continue;
         };
         // An empty variable for further options looks the same, except by its name.
-        let name = read.name.to_ascii_lowercase();
-        let holds_options = ["arg", "opt", "flag", "extra", "param"].iter().any(|hint| name.contains(hint));
         if option.word.end + 1 == read.span.start
-            && !holds_options
+            && !programs::holds_options(read.name)
             && launch.program.get(before).is_none_or(|next| next.text().starts_with("--"))
         {
             let message = format!("{} is empty, so `{}` gets no value", read.name, option.text());

@@ -1,15 +1,9 @@
 use crate::lint::rules::prelude::*;
-use crate::shell::is_name;
-use crate::shell::syntax::ast::{self, Command};
+use crate::shell::eval::Context;
+use crate::shell::{Text, is_name};
 
 pub fn check(report: &mut Report) {
     let job = report.job;
-    let mut functions = rustc_hash::FxHashSet::default();
-    ast::walk(job.syntax.body, &mut |statement| {
-        if let Command::Function { name, .. } = statement.command {
-            functions.insert(name);
-        }
-    });
     for step in job
         .steps
         .iter()
@@ -50,10 +44,23 @@ pub fn check(report: &mut Report) {
                     Some(Edit::insert_before(first.word, "bash -c ")).filter(|_| step.command.len() == 1),
                 )
             }
-            _ if functions.contains(first.text()) => ("a shell function", "use `export -f` and `bash -c`", None),
-            _ => continue,
+            _ => {
+                shell_function(report, first, context);
+                continue;
+            }
         };
         let message = format!("srun looks for a program named `{}`, which is {what}", brief(first.text()));
         report.error(Effect::Crash, first.span(), message).help(help).within(job, context).unsafe_fix(edit);
+    }
+}
+
+fn shell_function(report: &mut Report, name: &Arg, context: &Context) {
+    let job = report.job;
+    // A function that calls its own name wraps a program of that name.
+    let wraps = |body: &Text| body.as_str().split([' ', '\t', '\n', '/', ';']).any(|word| word == name.text());
+    if job.trace.functions.get(name.text()).is_some_and(|body| !wraps(body)) {
+        let message =
+            format!("srun cannot run the shell function `{}`, and looks for a program of that name", name.text());
+        report.warning(Effect::Crash, name.span(), message).help("use `export -f` and `bash -c`").within(job, context);
     }
 }

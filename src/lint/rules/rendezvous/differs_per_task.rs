@@ -24,7 +24,7 @@ pub fn check(report: &mut Report) {
                     part.span,
                     format!("each task draws its own {what}, so they never meet"),
                 )
-                .also(if given.span.contains(part.span) { Span::NOWHERE } else { given.span }, "used here")
+                .used_at(given.span)
                 .help("draw it once in the batch shell, or derive it from $SLURM_JOB_ID")
                 .within(job, &launch.context)
                 .unsafe_fix(

@@ -48,9 +48,12 @@ pub fn report_missing(report: &mut Report, name: &str, other: &str, example: &st
             && (launch.environment.get(other).is_some()
                 || !launch.containers().any(|container| container.name == "pyxis"))
     };
-    for launch in job.launches.iter().filter(unprovided).filter(|launch| {
-        launch.environment.get(name).is_none() && !job.subject.site.variables.iter().any(|own| own == name)
-    }) {
+    for launch in job
+        .launches
+        .iter()
+        .filter(unprovided)
+        .filter(|launch| launch.environment.get(name).is_none() && !job.subject.site.sets(name))
+    {
         let words = launch.launcher.iter().flat_map(|launcher| launcher.words).chain(launch.program);
         let is_read = |text: &str| text.trim_matches(['$', '{', '}']) == name;
         let used =

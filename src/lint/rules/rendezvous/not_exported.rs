@@ -11,8 +11,19 @@ fn export(job: &Job, assignment: Span) -> Option<Edit> {
 
 pub fn check(report: &mut Report) {
     let job = report.job;
-    for read in job.trace.reads.iter().filter(|read| !read.guarded) {
-        let Found::NotExported(assignment) = read.found else { continue };
+    if job.trace.reads.iter().any(|read| matches!(read.found, Found::NotExported(_))) {
+        read_by_another_shell(report);
+    }
+    settings(report);
+}
+
+fn read_by_another_shell(report: &mut Report) {
+    let job = report.job;
+    let mut from_outside = FxHashSet::default();
+    for read in &job.trace.reads {
+        // What the script expects from the submitter is exported already, if it is there.
+        from_outside.extend((read.found == Found::Inherited && read.context.process == 0).then_some(read.name));
+        let (Found::NotExported(assignment), false) = (read.found, read.guarded) else { continue };
         // `X=$X:more` in the inner shell merely starts afresh.
         if job.is_only_printed(read)
             || job.file(read.span).line_before(read.span.start as usize).contains(&format!("{}=", read.name))
@@ -20,19 +31,19 @@ pub fn check(report: &mut Report) {
         {
             continue;
         }
+        let doubt = if from_outside.contains(read.name) { ", unless your shell exports it already" } else { "" };
         report
             .add(
-                Severity::error_if(!read.context.after_unseen),
+                Severity::error_if(!read.context.after_unseen && doubt.is_empty()),
                 Effect::Wrong,
                 assignment,
-                format!("{} is not exported, so it is empty in the shell that reads it", read.name),
+                format!("{} is not exported, so it is empty in the shell that reads it{doubt}", read.name),
             )
             .also(read.span, "read by another shell")
             .help("export it")
             .within(job, &read.context)
             .unsafe_fix(export(job, assignment));
     }
-    settings(report);
 }
 
 /// Variables that mean something to the program, and that the script itself has no use for.

@@ -78,7 +78,7 @@ fn node_rank(report: &mut Report, launch: &Launch, launcher: &Launcher) {
             part.span,
             format!("the batch shell expands this to 0, so all {} nodes claim rank 0{doubt}", nodes.n),
         )
-        .also(if rank.span.contains(part.span) { Span::NOWHERE } else { rank.span }, "used here")
+        .used_at(rank.span)
         .help(HELP)
         .within(job, &launch.context)
         .unsafe_fix(edit);

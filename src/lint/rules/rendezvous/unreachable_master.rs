@@ -27,7 +27,7 @@ pub fn check(report: &mut Report) {
                 origin.or(host.span),
                 format!("the workers are sent to {what}"),
             )
-            .also(if host.span.contains(origin) { Span::NOWHERE } else { host.span }, "used here")
+            .used_at(host.span)
             .help(format!("use {FIRST_NODE}, in the batch shell"))
             .within(job, &launch.context)
             .unsafe_fix(

@@ -55,8 +55,7 @@ fn refusal(request: &Request, options: &Options) -> Option<(String, Span, Span)>
     let (total, on_node, per_task) = (request.gpus.count(), request.node_gpus().count(), request.gpus_per_task.count());
     let (nodes, tasks, tasks_on_node) = (request.nodes.count(), request.tasks.count(), request.tasks_per_node.count());
     let more_nodes_than_tasks = nodes.zip(tasks).is_some_and(|(nodes, tasks)| tasks.n < nodes.n);
-    let nodes = nodes
-        .map(|nodes| tasks.filter(|tasks| tasks.n < nodes.n && !request.tasks_per_gpu.is_given()).unwrap_or(nodes));
+    let nodes = nodes.map(|nodes| request.no_more_than_tasks(nodes));
     let gpus = |count: Count| plural(count.n, "GPU");
     let says =
         |wrong: bool, message: String, first: Count, second: Count| wrong.then_some((message, first.span, second.span));

@@ -1,4 +1,5 @@
 use crate::lint::rules::prelude::*;
+use crate::shell::eval::Condition;
 
 pub fn check(report: &mut Report) {
     let job = report.job;
@@ -18,12 +19,19 @@ pub fn check(report: &mut Report) {
         if job.subject.script.text.contains(&format!("${{#{name}[")) {
             continue;
         }
+        let tests_index = |test: &Condition| {
+            job.trace.reads.iter().any(|read| test.span.contains(read.span) && read.value.has(marks::ARRAY_INDEX))
+        };
+        if subscript.context.conditions().any(tests_index) {
+            continue;
+        }
+        let may_leave = job.trace.calls.iter().any(|call| call.name() == "exit" && call.context.condition.is_some());
         // Bounds are exact for the index itself, give or take a constant, and may be too wide after `%`.
         let range = array
             .known()
             .and_then(values::array)
             .filter(|range| (range.last - range.first) as i64 == bounds.max - bounds.min);
-        let sure = range.is_some() && !subscript.index.has(Marks::ASSUMED) && !job.mentions(&["exit"]);
+        let sure = range.is_some() && !subscript.index.has(Marks::ASSUMED) && !may_leave;
         let is_plain =
             range.is_some_and(|range| range.last as i64 == bounds.max && !array.value().text.contains([',', ':', '%']));
         report

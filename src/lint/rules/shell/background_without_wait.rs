@@ -10,9 +10,11 @@ pub fn check(report: &mut Report) {
     let is_later = |call: &Call| {
         call.index > last.index || call.context.in_loop.is_some() && call.context.in_loop == last.context.in_loop
     };
+    let may_wait = |action: &str| {
+        action.contains("wait") || action.split([' ', ';']).any(|word| job.trace.functions.contains_key(word))
+    };
     let waits = job.trace.calls.iter().any(|call| {
-        call.context.realm == 0 && is_later(call) && holds_on(call)
-            || call.name() == "trap" && call.arg(1).contains("wait")
+        call.context.realm == 0 && is_later(call) && holds_on(call) || call.name() == "trap" && may_wait(call.arg(1))
     });
     let works = job.batch_work().any(|call| call.index > last.index && !call.context.background);
     let unseen = job.trace.exhausted || job.trace.unseen.iter().any(|span| *span > last.span());

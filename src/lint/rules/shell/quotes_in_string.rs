@@ -11,7 +11,9 @@ pub fn check(report: &mut Report) {
     for call in job.working_calls().filter(|call| !matches!(call.name(), "ssh" | "pdsh" | "parallel" | "watch")) {
         let from_variable = |arg: &&Arg| arg.value.parts.first().is_some_and(|part| !arg.word.contains(part.span));
         let is_split = |arg: &&Arg| !job.text(arg.word).contains(['"', '[']) && !arg.value.has(Marks::PICKED);
-        if let Some(arg) = call.args.iter().filter(from_variable).filter(|arg| is_shell_syntax(arg.value.prefix())).find(is_split) {
+        if let Some(arg) =
+            call.args.iter().filter(from_variable).filter(|arg| is_shell_syntax(arg.value.prefix())).find(is_split)
+        {
             report
                 .warning(
                     Effect::Wrong,

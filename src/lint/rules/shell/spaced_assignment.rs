@@ -10,7 +10,10 @@ pub fn check(report: &mut Report) {
         let [name, sign, rest @ ..] = words else { return };
         let is_spaced = sign.plain() == Some("=") || sign.text.as_str().starts_with('=') && rest.is_empty();
         let Some(variable) = name.plain().filter(|name| {
-            is_spaced && is_name(name) && !matches!(*name, "echo" | "printf" | "test" | "expr" | "tr" | "grep")
+            is_spaced
+                && is_name(name)
+                && !job.trace.functions.contains_key(name)
+                && !matches!(*name, "echo" | "printf" | "test" | "expr" | "tr" | "grep")
         }) else {
             return;
         };

@@ -50,7 +50,7 @@ pub fn check(report: &mut Report) {
             Some(meant) => report
                 .warning(Effect::Wrong, read.span, format!("{} is never set, and {meant} is", read.name))
                 .help(format!("write {meant}"))
-                .unsafe_fix([Edit::replace(read.span, job.text(read.span).replacen(read.name, meant, 1))]),
+                .unsafe_fix([rename(job, read, meant)]),
             None if is_for_launcher(job, read) => report
                 .warning(
                     Effect::Crash,

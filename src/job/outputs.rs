@@ -1,0 +1,75 @@
+//! What `hostname`, `scontrol`, `sbatch` and other programs print.
+
+use super::marks::{self, Thing};
+use super::variables;
+use super::world::JobShell;
+use crate::shell::eval::Call;
+use crate::shell::{Arg, Bounds, Kind, Marks, Part, Value};
+use crate::source::Span;
+
+/// Marks the output of a command that gives each task something else.
+pub fn drawn(shell: &JobShell, program: &[Arg]) -> Marks {
+    let inputs = Marks::of(program).without(Marks::LOOSE);
+    if shell.host.layout().tasks.is_none_or(|tasks| tasks.n < 2) {
+        return inputs;
+    }
+    let random = matches!(program.first().and_then(Arg::program), Some("shuf" | "uuidgen" | "mktemp" | "od"))
+        || program.iter().any(|arg| ["%N", "random", "bind((", "uuid"].iter().any(|hint| arg.text().contains(hint)));
+    if random { inputs | marks::DRAWN_IN_TASK } else { inputs }
+}
+
+/// Prints what is known of a housekeeping command's output.
+pub fn print<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) {
+    let (span, shown) = (call.span(), &*shell.arena.alloc_str(&format!("$({})", call.text.shown(shell.arena))));
+    let word = |at: usize| args.get(at).map_or("", Arg::text);
+    match args[0].program().unwrap_or("") {
+        // `hostname -I` lists every address.
+        "hostname" if !matches!(word(1), "-I" | "--all-ip-addresses" | "-A") => {
+            let own = variables::own_node(shell, shown, span);
+            shell.print_line(own);
+        }
+        "scontrol"
+            if word(1) == "show"
+                && word(2).starts_with("hostname")
+                && args.get(3).is_none_or(|list| marks::is_node_list(list.value)) =>
+        {
+            host_names(shell, span)
+        }
+        "sbatch"
+            if !args
+                .iter()
+                .any(|arg| arg.text().starts_with("--pars") || arg.is_loose() && arg.value.prefix().is_empty()) =>
+        {
+            let id = Part::new(Kind::Number(&const { Bounds::between(1, 1 << 26) }), shown, span);
+            let sentence = [Part::computed("Submitted batch job ", span).marked(marks::SENTENCE), id];
+            shell.print_line(Value::new(shell.arena, &sentence));
+        }
+        name => {
+            let input = shell.take_stdin().map_or(Marks::NONE, Value::marks) | drawn(shell, args);
+            // These turn a name or a list into something usable, whatever was wrong with its form.
+            let looks_up = matches!(name, "scontrol" | "sinfo" | "squeue");
+            shell.print_unknown(
+                span,
+                if looks_up { input.without(marks::NODE_LIST) } else { input.without(marks::SENTENCE) },
+            );
+        }
+    }
+}
+
+fn host_names(shell: &mut JobShell, span: Span) {
+    const LISTED: u64 = 256;
+    let nodes = shell.host.allocation.nodes.filter(|nodes| nodes.sure);
+    for index in 0..nodes.map_or(1, |nodes| nodes.n.min(LISTED)) as u32 {
+        let shown = match index {
+            0 => "$(scontrol show hostnames | head -n 1)",
+            _ => shell.arena.alloc_str(&format!("$(scontrol show hostnames | sed -n {}p)", index + 1)),
+        };
+        shell.print_line(Value::of(
+            shell.arena,
+            Part::new(Kind::Symbol(Thing::Node(index).symbol()), shown, span).marked(marks::HOST_NAME),
+        ));
+    }
+    if nodes.is_none_or(|nodes| nodes.n > LISTED) {
+        shell.print_unknown(span, marks::HOST_NAME);
+    }
+}

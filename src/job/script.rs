@@ -1,0 +1,84 @@
+//! What can be told from a script's text before it is evaluated: its language, and whether it is a job.
+
+use bumpalo::Bump;
+
+use super::{Language, STANDARD_INPUT, Subject};
+use crate::shell::syntax::Script;
+use crate::shell::{Arg, Input, Text, Value, base_name};
+use crate::slurm::{self, Header};
+use crate::source::{Span, lines};
+
+/// Each of these gets a finding of its own, and the rest of the script is read as it was meant.
+pub(super) fn without_windows_marks<'a>(arena: &'a Bump, script: &'a Input<'a>) -> &'a Input<'a> {
+    let mut start = script.text.len() - script.text.trim_start_matches('\u{feff}').len();
+    if start == 0 && !script.text.contains('\r') {
+        return script;
+    }
+    let mut parts = Vec::new();
+    for end in script.text.match_indices("\r\n").map(|(at, _)| at).chain([script.text.len()]) {
+        parts.extend(script.at(start..end).parts());
+        start = end + 1;
+    }
+    Input::new(arena, Value::new(arena, &parts))
+}
+
+pub(super) fn is_comment(line: Text, syntax: &Script, language: Language, has_header: bool) -> bool {
+    let end = line.range().end;
+    match language {
+        // Without a parser for the language, only a header that follows a line or two of code can be told from a string.
+        Language::Other => end < 1000 && !line.input.text[..end].contains(['"', '\'']) || has_header && end < 400,
+        _ => syntax.has_comment_ending_at(end),
+    }
+}
+
+/// Is a file of this name a job script, whatever it holds?
+pub fn has_job_name(name: &str) -> bool {
+    name.ends_with(".sbatch") || name.ends_with(".slurm") || name == STANDARD_INPUT
+}
+
+/// Does this text hold a directive, or a near miss of one?
+pub fn has_header(text: &str) -> bool {
+    text.lines().any(|line| {
+        line.trim_start_matches([' ', '\t', '\u{feff}']).starts_with("#SBATCH") || slurm::is_near_miss(line)
+    })
+}
+
+/// The interpreter's language, and the options that the first line gives it.
+pub(super) fn language(text: &str) -> (Language, Vec<&str>) {
+    let Some(shebang) =
+        text.trim_start_matches(['\u{feff}', ' ', '\n']).lines().next().and_then(|line| line.strip_prefix("#!"))
+    else {
+        return (Language::Bash, Vec::new());
+    };
+    let (options, names): (Vec<_>, Vec<_>) = shebang.split_whitespace().partition(|word| word.starts_with('-'));
+    let language = match names.into_iter().map(base_name).find(|name| *name != "env") {
+        Some("sh" | "dash") => Language::Sh,
+        Some(name) if !name.starts_with("bash") => Language::Other,
+        _ => Language::Bash,
+    };
+    (language, options.into_iter().filter(|option| !option.starts_with("--")).collect())
+}
+
+/// What follows `# sbatchlint:` in a comment.
+pub fn pragma(comment: &str) -> Option<&str> {
+    Some(comment.strip_prefix('#')?.trim_start().strip_prefix("sbatchlint:")?.trim_start())
+}
+
+/// The options of `--sbatch-args` and of `# sbatchlint: assume` comments.
+pub(super) fn submitted<'a>(arena: &'a Bump, subject: &Subject<'a>, syntax: &Script) -> Vec<Arg<'a>> {
+    let mut texts = Vec::new();
+    if subject.script.text.contains("sbatchlint:") {
+        for (start, line) in lines(subject.script.text) {
+            // One in a here-document is for the job that is written there.
+            if let Some(options) = pragma(line.trim_start()).and_then(|pragma| pragma.strip_prefix("assume "))
+                && (syntax.body.is_empty() || syntax.has_comment_ending_at(start + line.len()))
+            {
+                texts.push(subject.script.at(start + line.len() - options.len()..start + line.len()).value(arena));
+            }
+        }
+    }
+    if !subject.site.sbatch_args.is_empty() {
+        texts.push(Value::computed(arena, &subject.site.sbatch_args, Span::NOWHERE, Default::default()));
+    }
+    texts.into_iter().flat_map(|text| Header::submitted(arena, text)).collect()
+}

@@ -1,0 +1,131 @@
+//! An error is never a guess: scripts that only a careless reading would call faulty.
+
+mod common;
+
+use common::{calls_of_p, findings};
+use sbatchlint::lint::Severity::{self, Error, Note, Warning};
+
+/// Errors and warnings. `T` stands for a launch that lacks only its workers and its program.
+fn found(body: &str) -> Vec<(&'static str, Severity)> {
+    let launch = "srun torchrun --nnodes=2 --rdzv_backend=c10d --rdzv_endpoint=$HOSTNAME:29500 --";
+    let header = "#!/bin/bash\n#SBATCH --nodes=2 --ntasks-per-node=1 --gpus-per-node=4 --cpus-per-task=8\n";
+    let all = findings(&format!("{header}{}\n", body.replace("T --", launch)), Some("24.11"));
+    all.iter().filter(|finding| finding.severity > Note).map(|finding| (finding.rule.name, finding.severity)).collect()
+}
+
+#[track_caller]
+fn assert_clean(bodies: &[&str]) {
+    for body in bodies {
+        assert_eq!(found(body), [], "{body}");
+    }
+}
+
+#[test]
+fn a_written_file_is_relied_on_only_while_nothing_may_have_changed_it() {
+    let hosts = "scontrol show hostnames > hosts";
+    let deepspeed = "deepspeed --hostfile hosts t.py";
+    assert_eq!(found(&format!("{hosts}\nchmod 644 hosts\n{deepspeed}")), [("deepspeed-hosts", Error)]);
+    assert_eq!(found("echo 8 > n\nT --nproc_per_node=$(< n) t.py"), [("workers-gpus-mismatch", Error)]);
+    assert_eq!(found("echo 8 >> n\nT --nproc_per_node=$(cat n) t.py"), [("workers-gpus-mismatch", Warning)]);
+    assert_clean(&[
+        &format!("{hosts}\nsed -i 's/$/ slots=4/' hosts\n{deepspeed}"),
+        &format!("{hosts}\nmv other hosts\n{deepspeed}"),
+        &format!("scontrol show hostnames | sed 's/$/ slots=4/' > hosts\n{deepspeed}\n{hosts}"),
+        "N=$(< gpus.txt)\nT --nproc_per_node=$N t.py",
+        "if [ -f big ]; then echo 4 > n; else echo 8 > n; fi\nT --nproc_per_node=$(cat n) t.py",
+        "echo 8 > n\npython tune.py --update=n\nT --nproc_per_node=$(cat n) t.py",
+    ]);
+}
+
+#[test]
+fn an_assignment_that_is_hard_to_see_leaves_no_certain_value() {
+    let workers = |setup: &str| found(&format!("N=8\n{setup}\nT --nproc_per_node=$N t.py"));
+    assert_eq!(workers("unset -f N"), [("workers-gpus-mismatch", Error)]);
+    assert_eq!(workers("for pair; do eval \"${pair%%=*}=${pair#*=}\"; done"), [("workers-gpus-mismatch", Warning)]);
+    for setup in [
+        "four() { local -n out=$1; out=4; }\nfour N",
+        "N=404\nlower() { N=$((N - 1)); }\nfor i in {1..400}; do lower; done",
+        "N=404\nlower() { N=$((N - 1)); }\nwhile [ $N -gt 4 ]; do lower; done",
+        "N=4\n((N > 8 && (N = 8)))",
+        "N=4\n((RANDOM > 8 || (N = 8)))",
+    ] {
+        assert_eq!(workers(setup), [], "{setup}");
+    }
+}
+
+#[test]
+fn arguments_are_those_that_bash_gives() {
+    assert_eq!(calls_of_p("n=1; : $((n ? n++ : (n = 7))); p $n"), [["2"]]);
+    assert_eq!(calls_of_p("set -- a b; shift 0; p $1"), [["a"]]);
+    assert_eq!(calls_of_p("time -p { p a; }\ncoproc watch { p b; }\ncoproc p c\nwait"), [["a"], ["b"], ["c"]]);
+    assert_eq!(calls_of_p("s=(part_?.bin) t=('a?' k=[1]); p ${#s[@]} ${#t[@]}"), [["${#s[@]}", "2"]]);
+}
+
+#[test]
+fn a_setting_counts_only_where_a_launch_gets_it() {
+    let launch = "T --nproc_per_node=4 t.py";
+    assert_eq!(found(&format!("export NCCL_SOCKET_IFNAME=lo\n{launch}")), [("nccl-setting", Error)]);
+    assert_clean(&[
+        &format!("NCCL_SOCKET_IFNAME=lo python selftest.py\n{launch}"),
+        &format!("export NCCL_SOCKET_IFNAME=lo\nexport NCCL_SOCKET_IFNAME=ib0\n{launch}"),
+    ]);
+}
+
+#[test]
+fn functions_are_told_from_programs() {
+    assert_eq!(found("train() { ./solver; }\nsrun train"), [("srun-runs-no-program", Warning)]);
+    assert_clean(&[
+        "log() { echo \"$*\"; }\nlog ======\nsrun ./solver",
+        "python() { command python -u \"$@\"; }\nsrun python t.py",
+        "finish() { wait; }\ntrap finish EXIT\nsrun ./solver &",
+        "echo 'torchrun --nnodes=2 t.py' > w.sh\nbash -n w.sh\nsrun ./solver",
+    ]);
+}
+
+#[test]
+fn a_variable_from_outside_may_be_exported_already() {
+    let read = "srun bash -c './solver --path $SEARCH'";
+    assert_eq!(found(&format!("SEARCH=src\n{read}")), [("not-exported", Error)]);
+    assert_eq!(found(&format!("SEARCH=$SEARCH:src\n{read}")), [("not-exported", Warning)]);
+}
+
+#[test]
+fn a_guarded_index_is_in_range() {
+    let array = |body: &str| format!("#SBATCH --array=0-3\nA=(a b c)\ni=$SLURM_ARRAY_TASK_ID\n{body}");
+    assert_eq!(found(&array("echo 'no exit'\nsrun ./solver ${A[$i]}")), [("array-index", Error)]);
+    assert_clean(&[&array("srun ./solver ${A[$i]:-base}"), &array("if [ $i -lt 3 ]; then srun ./solver ${A[$i]}; fi")]);
+}
+
+#[test]
+fn a_typographic_dash_is_a_fault_in_an_option_and_not_in_prose() {
+    assert_eq!(found("srun python t.py \u{2013}lr 3"), [("lookalike-character", Error)]);
+    assert_clean(&["cd work\nsrun python t.py --prompt \"\u{2014} Bonjour\""]);
+}
+
+#[test]
+fn code_that_never_runs_gives_no_error() {
+    assert_eq!(found("if false; then\n  X = 1\nfi\nsrun ./solver"), [("spaced-assignment", Warning)]);
+    assert_eq!(found("if [ -f x ]; then\n  X = 1\nfi\nsrun ./solver"), [("spaced-assignment", Error)]);
+}
+
+#[test]
+fn a_command_that_is_cut_short_is_not_blamed_for_what_it_lacks() {
+    let tests = "[[ -d x ]]\n".repeat(150);
+    let cut = "srun torchrun --nnodes=2 \\ \n  --rdzv_backend=c10d --rdzv_endpoint=$HOSTNAME:29500 t.py";
+    assert_eq!(found(&format!("{tests}{cut}")), [("space-after-backslash", Error)]);
+}
+
+#[test]
+fn only_the_scripts_own_comments_are_obeyed() {
+    assert_clean(&["cat > next <<E\n# sbatchlint: assume --nodes=8\nE\nT --nproc_per_node=4 t.py"]);
+    assert_eq!(found("echo \"# sbatchlint: ignore-file[all]\"\nX = 1\nsrun ./solver"), [("spaced-assignment", Error)]);
+}
+
+#[test]
+fn srun_without_its_inherited_task_count_is_not_judged_by_it() {
+    let launch = "srun --ntasks-per-node=1 torchrun --standalone --nproc_per_node=4 t.py";
+    let rules =
+        |setup: &str| common::faults(&format!("#!/bin/bash\n#SBATCH -N2 -n8 --gres=gpu:4\n{setup}\n{launch}\n"));
+    assert!(rules("").contains(&"launcher-per-task"));
+    assert!(!rules("unset SLURM_NTASKS SLURM_NPROCS").contains(&"launcher-per-task"));
+}
