@@ -29,7 +29,9 @@ fn in_token(byte: u8) -> bool {
 /// Does this have the form of a well-known service's token?
 pub fn is_token(word: &str) -> bool {
     let fits = |(prefix, length): &(&str, usize)| {
-        word.len() >= *length && word.starts_with(prefix) && word[prefix.len()..].contains(char::is_uppercase)
+        word.len() >= *length
+            && word.bytes().zip(prefix.bytes()).all(|(own, known)| own == known)
+            && word[prefix.len()..].contains(char::is_uppercase)
     };
     word.len() >= 20 && PREFIXES.iter().any(fits) && word.bytes().all(in_token)
 }

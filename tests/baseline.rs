@@ -143,3 +143,15 @@ fn a_bad_baseline_is_named_and_never_overwritten() {
         assert_eq!(folder.read("b.json"), text);
     }
 }
+
+#[test]
+fn a_damaged_entry_is_named_and_never_overwritten() {
+    let damaged = r#"{"version": 1, "files": {"a.sh": [], "b.sh": {"rule": 1}}}"#;
+    let job = "#!/bin/bash\n#SBATCH --nodes=1\n./solver\n";
+    let folder = Folder::with(&[("a.sh", job), ("b.sh", job), ("known.json", damaged)]);
+    for args in [&["b.sh"][..], &["--update-baseline", "a.sh"]] {
+        let ran = folder.run(&[&["check", "--baseline", "known.json"], args].concat());
+        assert!(ran.code == 2 && ran.stderr.starts_with("sbatchlint: known.json: "), "{ran:?}");
+    }
+    assert_eq!(folder.read("known.json"), damaged);
+}

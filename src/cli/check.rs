@@ -87,7 +87,7 @@ pub fn run(args: &Check) -> Result<Exit, Failure> {
             outcome.failures.iter().for_each(complain);
             summary.absorb(outcome.summary);
             if let Some(revision) = &mut revision {
-                revision.record(outcome.recorded);
+                revision.record(outcome.recorded)?;
             }
         }
     }

@@ -4,10 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
+use super::paths;
 use crate::lint::{self, Checked, Finding, Selection};
 use crate::report::fingerprint;
+use crate::secrets::Redactor;
 
 const VERSION: u32 = 1;
 
@@ -31,32 +35,54 @@ pub fn marks(checked: &Checked) -> Marks {
     checked.findings.iter().map(mark).collect()
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Stored {
+struct Stored<M> {
     version: u32,
     /// By the script's path from the baseline's folder.
-    files: BTreeMap<String, Marks>,
+    files: BTreeMap<String, M>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub struct Baseline {
     pub path: PathBuf,
     /// The path to show.
     pub name: String,
     /// `None` if there is no such file yet.
     pub as_read: Option<String>,
-    stored: Stored,
+    /// A hook checks a few scripts of many, so each one's entries stay text until it is checked.
+    stored: Stored<Box<RawValue>>,
 }
 
 impl Baseline {
     pub(super) fn new(path: PathBuf, name: String, as_read: Option<String>) -> Result<Baseline, String> {
-        let stored = as_read.as_deref().map_or(Ok(Stored { version: VERSION, files: BTreeMap::new() }), parse)?;
-        Ok(Baseline { path, name, as_read, stored })
+        Ok(Baseline { path, name, stored: parse(as_read.as_deref())?, as_read })
     }
 
-    pub(super) fn folder(&self) -> &Path {
+    fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
+    }
+
+    /// The place of the script at an absolute path.
+    pub(super) fn slot(self: Arc<Self>, script: &Path) -> Result<Slot, String> {
+        let script = paths::relative(self.folder(), script).to_string_lossy().into_owned();
+        let held = self.stored.files.get(&script).map(|entries| serde_json::from_str(entries.get())).transpose();
+        let held = held.map_err(|_| format!("{}: the entry of {script} is not a list of findings", self.name))?;
+        Ok(Slot { held: held.unwrap_or_default(), script, baseline: self })
+    }
+}
+
+/// A baseline as it is to become.
+pub struct Draft {
+    pub baseline: Arc<Baseline>,
+    stored: Stored<Marks>,
+}
+
+impl Draft {
+    pub fn new(baseline: &Arc<Baseline>) -> Result<Draft, String> {
+        let stored = parse(baseline.as_read.as_deref())
+            .map_err(|error| format!("{}: {}", baseline.name, Redactor::default().mask(&error)))?;
+        Ok(Draft { baseline: baseline.clone(), stored })
     }
 
     pub fn set(&mut self, script: String, mut marks: Marks) {
@@ -65,7 +91,7 @@ impl Baseline {
     }
 
     pub fn forget_deleted(&mut self) {
-        let folder = self.folder().to_path_buf();
+        let folder = self.baseline.folder();
         // A name that is not UTF-8 was stored with a stand-in, and cannot be looked up.
         let may_exist = |script: &str| script.contains('\u{fffd}') || folder.join(script).try_exists().unwrap_or(true);
         self.stored.files.retain(|script, marks| !marks.is_empty() && may_exist(script));
@@ -81,13 +107,15 @@ impl Baseline {
     }
 }
 
-fn parse(text: &str) -> Result<Stored, String> {
+fn parse<M: DeserializeOwned>(text: Option<&str>) -> Result<Stored<M>, String> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u32,
     }
-    let text = text.trim_start_matches('\u{feff}');
-    let stored = serde_json::from_str::<Stored>(text);
+    let Some(text) = text.map(|text| text.trim_start_matches('\u{feff}')) else {
+        return Ok(Stored { version: VERSION, files: BTreeMap::new() });
+    };
+    let stored = serde_json::from_str::<Stored<M>>(text);
     // Another version may have another shape, and then the version is the thing to name.
     let version = stored.as_ref().map(|stored| stored.version).ok();
     match version.or_else(|| serde_json::from_str::<Versioned>(text).ok().map(|file| file.version)) {
@@ -103,6 +131,7 @@ fn parse(text: &str) -> Result<Stored, String> {
 pub struct Slot {
     pub baseline: Arc<Baseline>,
     pub script: String,
+    held: Marks,
 }
 
 #[derive(Default)]
@@ -117,9 +146,11 @@ impl Slot {
     /// Takes the findings that the baseline holds out of `checked`. Each entry hides one.
     pub fn sift(&self, checked: &mut Checked) -> Sifted {
         let mut sifted = Sifted::default();
-        let Some(held) = self.baseline.stored.files.get(&self.script) else { return sifted };
+        if self.held.is_empty() {
+            return sifted;
+        }
         let mut left = BTreeMap::<&Mark, usize>::new();
-        held.iter().for_each(|mark| *left.entry(mark).or_default() += 1);
+        self.held.iter().for_each(|mark| *left.entry(mark).or_default() += 1);
         for (mark, mut finding) in marks(checked).into_iter().zip(std::mem::take(&mut checked.findings)) {
             match left.get_mut(&mark).filter(|count| **count > 0) {
                 Some(count) => {

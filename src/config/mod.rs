@@ -114,8 +114,7 @@ impl Resolver {
         let Some(path) = self.overrides.baseline.as_ref().or(self.projects[index].baseline.as_ref()) else {
             return Ok(None);
         };
-        let baseline = self.reader.baseline(path, self.overrides.creates_baseline)?;
-        Ok(Some(Slot { script: paths::relative(baseline.folder(), &script).to_string_lossy().into_owned(), baseline }))
+        self.reader.baseline(path, self.overrides.creates_baseline)?.slot(&script).map(Some)
     }
 
     /// A path's project, and the path as the project's patterns see it.

@@ -31,7 +31,7 @@ use crate::source::{Refusal, SourceFile, Span};
 pub use launch::{Environment, Launch, Starter, Step, Wrapper, WrapperKind};
 pub use launchers::{Backend, Given, Launcher, LauncherKind};
 use neighbours::Neighbours;
-pub use script::{has_header, has_job_name, pragma};
+pub use script::{has_header, has_job_name, has_pragma, pragma};
 use script::{is_comment, language, submitted, without_windows_marks};
 pub use template::{with_holes, with_stand_ins};
 use world::World;

@@ -148,14 +148,14 @@ pub fn reaches_other_nodes(name: &str) -> bool {
         "gerun",
         "mpprun",
     ];
-    let holds = |word: &str| name.as_bytes().windows(word.len()).any(|part| part == word.as_bytes());
-    names.contains(&name) || holds("mpirun") || holds("mpiexec") || holds("srun")
+    names.contains(&name) || ["mpirun", "mpiexec", "srun"].iter().any(|word| name.contains(word))
 }
 
 /// The value of one of a program's own options, as `--name value`, `--name=value` or Hydra's `name=value`.
 pub fn argument<'a>(program: &[Arg<'a>], wanted: impl Fn(&str) -> bool, arena: &'a bumpalo::Bump) -> Option<Arg<'a>> {
     program.iter().enumerate().rev().find_map(|(at, arg)| {
-        let (name, attached) = arg.value.prefix().split_once('=').map_or((arg.text(), false), |(name, _)| (name, true));
+        let sign = arg.value.prefix().bytes().position(|byte| byte == b'=');
+        let (name, attached) = sign.map_or((arg.text(), false), |at| (&arg.text()[..at], true));
         match (wanted(name.trim_start_matches(['-', '+'])), attached) {
             (true, true) => Some(Arg { value: arg.value.from(arena, name.len() + 1), ..*arg }),
             (true, false) if name.starts_with('-') => program.get(at + 1).copied(),

@@ -11,7 +11,7 @@ use crate::source::{Span, lines};
 /// Each of these gets a finding of its own, and the rest of the script is read as it was meant.
 pub(super) fn without_windows_marks<'a>(arena: &'a Bump, script: &'a Input<'a>) -> &'a Input<'a> {
     let mut start = script.text.len() - script.text.trim_start_matches('\u{feff}').len();
-    if start == 0 && !script.text.contains('\r') {
+    if start == 0 && memchr::memchr(b'\r', script.text.as_bytes()).is_none() {
         return script;
     }
     let mut parts = Vec::new();
@@ -59,6 +59,11 @@ pub(super) fn language(text: &str) -> (Language, Vec<&str>) {
     (language, options.into_iter().filter(|option| !option.starts_with("--")).collect())
 }
 
+/// A quick look, which spares most scripts the reading of their comments.
+pub fn has_pragma(text: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), b"sbatchlint:").is_some()
+}
+
 /// What follows `# sbatchlint:` in a comment.
 pub fn pragma(comment: &str) -> Option<&str> {
     Some(comment.strip_prefix('#')?.trim_start().strip_prefix("sbatchlint:")?.trim_start())
@@ -67,7 +72,7 @@ pub fn pragma(comment: &str) -> Option<&str> {
 /// The options of `--sbatch-args` and of `# sbatchlint: assume` comments.
 pub(super) fn submitted<'a>(arena: &'a Bump, subject: &Subject<'a>, syntax: &Script) -> Vec<Arg<'a>> {
     let mut texts = Vec::new();
-    if subject.script.text.contains("sbatchlint:") {
+    if has_pragma(subject.script.text) {
         for (start, line) in lines(subject.script.text) {
             // One in a here-document is for the job that is written there.
             if let Some(options) = pragma(line.trim_start()).and_then(|pragma| pragma.strip_prefix("assume "))

@@ -41,7 +41,7 @@ fn extents(job: &Job, compound: bool) -> Vec<(usize, usize)> {
 
 pub fn read(job: &Job) -> Vec<Suppression> {
     let script = job.subject.script;
-    if !script.text.contains("sbatchlint") {
+    if !job::has_pragma(script.text) {
         return Vec::new();
     }
     let (mut ends, mut starts) = (FxHashMap::default(), FxHashMap::default());

@@ -93,7 +93,7 @@ impl<'a> Text<'a> {
     }
 
     /// The one part of a text that is not empty and stands in a file as it is.
-    #[inline]
+    #[inline(always)]
     pub fn in_file(self) -> Option<Part<'a>> {
         let text = self.input.origin.and(self.input.text.get(self.range())).filter(|text| !text.is_empty())?;
         Some(Part { text, span: self.span(), ..*self.input.parts.first()? })
@@ -113,6 +113,7 @@ impl<'a> Text<'a> {
     }
 
     /// The text for showing, with each hole spelt as the shell text behind it.
+    #[inline]
     pub fn shown(self, arena: &'a Bump) -> &'a str {
         if self.input.parts.len() > 1 && self.as_str().contains(HOLE) { self.value(arena).text } else { self.as_str() }
     }

@@ -19,6 +19,8 @@ pub enum Takes {
 pub struct Flag {
     /// The main name, then the others. One letter is a short option.
     pub names: &'static [&'static str],
+    /// The first of the names, where a search finds it without following a pointer.
+    main: &'static str,
     pub takes: Takes,
     /// The grammars that have this option, as bits.
     pub present: u32,
@@ -41,7 +43,7 @@ impl Flag {
             bits |= digest(names[at]);
             at += 1;
         }
-        Flag { names, takes, present: u32::MAX, digest: bits }
+        Flag { names, main: names[0], takes, present: u32::MAX, digest: bits }
     }
 
     /// For a row that only some grammars have.
@@ -58,7 +60,7 @@ impl Flag {
     }
 
     pub fn name(&self) -> &'static str {
-        self.names[0]
+        self.main
     }
 }
 

@@ -226,6 +226,13 @@ pub struct Value<'a> {
     pub text: &'a str,
 }
 
+fn joined<'a>(arena: &'a Bump, parts: &[Part]) -> &'a str {
+    let length = parts.iter().map(|part| part.text.len()).sum();
+    let mut text = bumpalo::collections::String::with_capacity_in(length, arena);
+    parts.iter().for_each(|part| text.push_str(part.text));
+    text.into_bump_str()
+}
+
 impl<'a> Value<'a> {
     pub const EMPTY: Value<'static> = Value { parts: &[], text: "" };
 
@@ -233,18 +240,9 @@ impl<'a> Value<'a> {
         Value::from_parts(arena, arena.alloc_slice_copy(parts))
     }
 
+    #[inline]
     pub fn from_parts(arena: &'a Bump, parts: &'a [Part<'a>]) -> Value<'a> {
-        let text = match parts {
-            [] => "",
-            [only] => only.text,
-            _ => {
-                let length = parts.iter().map(|part| part.text.len()).sum();
-                let mut text = bumpalo::collections::String::with_capacity_in(length, arena);
-                parts.iter().for_each(|part| text.push_str(part.text));
-                text.into_bump_str()
-            }
-        };
-        Value { parts, text }
+        Value { parts, text: if let [only] = parts { only.text } else { joined(arena, parts) } }
     }
 
     pub fn of(arena: &'a Bump, part: Part<'a>) -> Value<'a> {
@@ -441,8 +439,8 @@ impl<'a> Arg<'a> {
 
     /// The name of the program that this word would run, if it is known.
     pub fn program(&self) -> Option<&'a str> {
-        let tail = self.value.literal().unwrap_or_else(|| self.value.suffix());
-        (tail.len() == self.text().len() || tail.contains('/')).then(|| super::base_name(tail))
+        let tail = self.value.literal().or_else(|| Some(self.value.suffix()).filter(|tail| tail.contains('/')))?;
+        Some(super::base_name(tail))
     }
 
     pub fn is_loose(&self) -> bool {

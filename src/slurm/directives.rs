@@ -64,7 +64,10 @@ pub fn is_near_miss(line: &str) -> bool {
     let body = line.trim_start_matches(['#', '!', '$', ' ']);
     let (marker, rest) = body.split_at(body.bytes().take_while(u8::is_ascii_alphabetic).count());
     let lead = &line[..line.len() - body.len()];
-    if !(5..=7).contains(&marker.len()) || !rest.trim_start().starts_with('-') || lead.matches('#').count() > 1 {
+    if !(5..=7).contains(&marker.len())
+        || !rest.trim_start().starts_with('-')
+        || lead.bytes().filter(|&byte| byte == b'#').count() > 1
+    {
         return false;
     }
     match lead {

@@ -54,7 +54,7 @@ impl<'a> Header<'a> {
     /// `submitted` are the options on sbatch's command line, which win over the script's.
     pub fn read(arena: &'a Bump, input: &'a Input<'a>, releases: Releases, submitted: &[Arg<'a>]) -> Header<'a> {
         let scan = directives::scan(arena, input, releases);
-        let mut lists = vec![Vec::new()];
+        let mut lists = vec![Vec::with_capacity(2 * scan.directives.len())];
         for directive in &scan.directives {
             if directive.separates {
                 lists.push(Vec::new());
@@ -136,7 +136,8 @@ impl<'a> Header<'a> {
     }
 
     fn parse(&mut self, arena: &'a Bump, words: &[Arg<'a>], releases: Releases) -> Options<'a> {
-        let (grammar, mut options) = (Tool::Sbatch.grammar(releases), Options::default());
+        let (grammar, settings) = (Tool::Sbatch.grammar(releases), Vec::with_capacity(words.len()));
+        let mut options = Options { settings, ..Options::default() };
         loop {
             if !options.terminated {
                 grammar.resume(arena, words, &mut options);

@@ -33,7 +33,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
     /// What the variable becomes. `prepare` runs once the right side is expanded.
     fn assigned(&mut self, assignment: &Assignment<'a>, prepare: impl FnOnce(&mut Self, &'a str)) -> Variable<'a> {
         let (name, span) = (assignment.name, assignment.text.span());
-        let mut entries = Vec::new();
+        let mut entries = bumpalo::collections::Vec::with_capacity_in(1, self.arena);
         match assignment.value {
             Assigned::Scalar(word) => entries.push((assignment.index, self.expand(&word))),
             Assigned::Array(words) => {
@@ -70,7 +70,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         if matches!(assignment.value, Assigned::Array(_)) && !assignment.append {
             (variable.items, variable.keys) = (&[], None);
         }
-        self.with_entries(variable, entries, span)
+        self.with_entries(variable, &entries, span)
     }
 
     fn lost(&self, variable: Variable<'a>, span: Span) -> Variable<'a> {
@@ -81,7 +81,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
     fn with_entries(
         &mut self,
         variable: Variable<'a>,
-        entries: Vec<(Option<Word<'a>>, Value<'a>)>,
+        entries: &[(Option<Word<'a>>, Value<'a>)],
         span: Span,
     ) -> Variable<'a> {
         let lost = self.lost(variable, span);
@@ -89,7 +89,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             return lost;
         }
         let (mut items, mut keys) = (variable.items.to_vec(), variable.keys.map(<[_]>::to_vec));
-        for (index, value) in entries {
+        for &(index, value) in entries {
             let Some(index) = index else {
                 if let Some(keys) = &mut keys {
                     let next =

@@ -117,7 +117,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             host,
             trace: Trace::for_script(size),
             context: Context::default(),
-            variables: Variables::default(),
+            variables: Variables::new(),
             functions: FxHashMap::default(),
             files: Default::default(),
             stdin: None,

@@ -31,13 +31,17 @@ impl<'a> Variable<'a> {
 
 pub(super) type Changes<'a> = FxHashMap<&'a str, Option<Variable<'a>>>;
 
-#[derive(Default)]
 pub(super) struct Variables<'a> {
     map: FxHashMap<&'a str, Variable<'a>>,
     undo: Vec<(&'a str, Option<Variable<'a>>)>,
 }
 
 impl<'a> Variables<'a> {
+    /// With room for those of a usual script.
+    pub fn new() -> Self {
+        Variables { map: FxHashMap::with_capacity_and_hasher(28, Default::default()), undo: Vec::with_capacity(64) }
+    }
+
     #[inline]
     pub fn get(&self, name: &str) -> Option<Variable<'a>> {
         self.map.get(name).copied()

@@ -74,7 +74,8 @@ const DECLARATIONS: [&str; 8] = ["export", "declare", "local", "readonly", "type
 impl<'a> Lexer<'a> {
     /// Reads commands up to the end of the input, or up to the `)` that closes the substitution at `opened`.
     pub fn block(&mut self, opened: Option<usize>) -> Parsed<'a, Block<'a>> {
-        let mut list = List::default();
+        let room = if opened.is_some() { 2 } else { 1 + self.bytes.len().min(1 << 14) / 48 };
+        let mut list = List { tokens: Vec::with_capacity(room), ..List::default() };
         loop {
             self.skip_blanks();
             match self.peek() {
@@ -357,7 +358,7 @@ impl<'a> Lexer<'a> {
     fn simple(&mut self, list: &mut List<'a>) -> Parsed<'a, ()> {
         let (start, mut end) = (self.at, self.at);
         let (mut assignments, mut redirects) = (Vec::new(), Vec::new());
-        let mut words = bumpalo::collections::Vec::<Word>::new_in(self.arena);
+        let mut words = bumpalo::collections::Vec::<Word>::with_capacity_in(4, self.arena);
         let mut declares = false;
         loop {
             match self.peek() {
@@ -401,7 +402,7 @@ fn is_option(word: &str) -> bool {
     let name = word.trim_start_matches(['-', '+']);
     let is_key = |key: &str| key.contains('.') && key.split('.').all(crate::shell::is_name);
     name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && (name.len() < word.len() || name.split_once('=').is_some_and(|(key, _)| is_key(key)))
+        && (name.len() < word.len() || name.contains('=') && name.split('=').next().is_some_and(is_key))
 }
 
 impl<'a> Token<'a> {

@@ -41,12 +41,16 @@ impl<'a> Lexer<'a> {
         self.bytes.get(self.at + distance).copied()
     }
 
+    pub fn unread(&self) -> &'a [u8] {
+        self.bytes.get(self.at..).unwrap_or_default()
+    }
+
     pub fn rest(&self) -> &'a str {
         self.input.text.get(self.at..self.bytes.len()).unwrap_or("")
     }
 
     pub fn sees(&self, text: &str) -> bool {
-        self.bytes.get(self.at..).is_some_and(|rest| rest.starts_with(text.as_bytes()))
+        self.unread().starts_with(text.as_bytes())
     }
 
     pub fn eat(&mut self, text: &str) -> bool {
@@ -76,8 +80,7 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn line_end(&self) -> usize {
-        let rest = self.bytes.get(self.at..).unwrap_or_default();
-        self.at + memchr::memchr(b'\n', rest).unwrap_or(rest.len())
+        self.at + memchr::memchr(b'\n', self.unread()).unwrap_or(self.unread().len())
     }
 
     /// Skips blanks, continuations and a comment, but not the end of the line.

@@ -70,9 +70,7 @@ impl<'a> Lexer<'a> {
         let quote = mode.quote();
         let (mut run, mut brackets) = (self.at, 0usize);
         loop {
-            while self.peek().is_some_and(|byte| PLAIN[byte as usize]) {
-                self.at += 1;
-            }
+            self.at += self.unread().iter().take_while(|&&byte| PLAIN[byte as usize]).count();
             let Some(byte) = self.peek() else { break };
             let special = match byte {
                 b'\\' | b'$' | b'`' => true,

@@ -7,8 +7,13 @@ pub fn check(report: &mut Report) {
     let passed = job.program_calls().flat_map(|call| call.args.windows(2)).map(|pair| (pair[0].text(), pair[1].value));
     for (before, value) in assigned.chain(passed) {
         let Some(part) = value.parts.last().filter(|part| part.is_text() && part.text.len() >= 16) else { continue };
-        let (name, text) =
-            part.text.split_once('=').filter(|(name, _)| is_secret_name(name)).unwrap_or((before, part.text));
+        let (name, text) = part
+            .text
+            .bytes()
+            .position(|byte| byte == b'=')
+            .map(|at| (&part.text[..at], &part.text[at + 1..]))
+            .filter(|(name, _)| is_secret_name(name))
+            .unwrap_or((before, part.text));
         if (is_token(text) || is_secret_name(name) || name == "login") && looks_random(text) {
             report
                 .warning(

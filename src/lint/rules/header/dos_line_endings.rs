@@ -2,7 +2,7 @@ use crate::lint::rules::prelude::*;
 
 pub fn check(report: &mut Report) {
     let script = report.job.raw;
-    let Some(first) = script.text.find('\r').filter(|_| report.job.is_submitted) else { return };
+    let Some(first) = memchr::memchr(b'\r', script.text.as_bytes()).filter(|_| report.job.is_submitted) else { return };
     let all = |pattern| script.text.match_indices(pattern).map(|(at, _)| script.span(at..at + 1));
     if let Some(span) = all("\r\n").next() {
         report

@@ -13,12 +13,14 @@ pub(super) fn nodes(job: &Job, launch: &Launch) -> Option<Count> {
 
 pub fn check(report: &mut Report) {
     let job = report.job;
-    let has_counts = |launch: &&Launch| {
-        // A quick look for `nodes`, `trainer.` and `fabric.`, since a loop may start many programs.
-        let hints = |text: &str| text.as_bytes().windows(3).any(|three| matches!(three, b"des" | b"er." | b"ic."));
-        programs::runs_python(launch.program) && launch.program.iter().any(|arg| hints(arg.text()))
-    };
-    for launch in job.launches.iter().filter(|launch| launch.launcher.is_none()).filter(has_counts) {
+    for launch in
+        job.launches.iter().filter(|launch| launch.launcher.is_none() && programs::runs_python(launch.program))
+    {
+        // One quick look, since a loop may start many programs.
+        if programs::argument(launch.program, |name| name.ends_with("nodes") || name.contains('.'), job.arena).is_none()
+        {
+            continue;
+        }
         let in_step = |count: Option<Count>| count.filter(|_| launch.step.is_some() && !launch.is_piece);
         let devices = argument(job, launch, &["trainer.devices", "fabric.devices", "trainer.gpus"]);
         let pairs = [

@@ -42,6 +42,12 @@ pub fn spread<'j, 'a>(job: &'j Job<'a>) -> impl Iterator<Item = (&'j Launch<'a>,
 /// Reports `name`, one of the pair, where it is needed and never set.
 pub fn report_missing(report: &mut Report, name: &str, other: &str, example: &str) {
     let job = report.job;
+    let is_named = |own: &str| own == name || own == other;
+    if !job.trace.reads.iter().any(|read| is_named(read.name))
+        && !job.trace.assignments.iter().any(|set| is_named(set.name))
+    {
+        return;
+    }
     // Pyxis sets both for PyTorch images, which a script that sets neither may rely on. An unseen file may set either.
     let unprovided = |launch: &&Launch| {
         !launch.environment.open
