@@ -129,12 +129,12 @@ fn the_bad_examples_of_launch_and_rendezvous_errors_fail_and_the_good_ones_run()
 }
 
 /// The counts are small, so that no verdict depends on the size of the lab's nodes.
-/// There is always a node count: without one, sbatch refuses a few GPU requests that `check` lets pass.
 fn header() -> impl Strategy<Value = Vec<String>> {
     let option = |name: &'static str, values: &'static [&'static str], chance: f64| {
         prop::option::weighted(chance, select(values).prop_map(move |value| format!("#SBATCH --{name}={value}\n")))
     };
     let options = vec![
+        option("nodes", &["1", "2"], 0.7),
         option("ntasks", &["1", "2", "4"], 0.4),
         option("ntasks-per-node", &["1", "2", "4"], 0.4),
         option("gres", &["gpu:1", "gpu:2", "gpu:4", "gpu:a100:2"], 0.3),
@@ -147,9 +147,12 @@ fn header() -> impl Strategy<Value = Vec<String>> {
         option("mem-per-gpu", &["2G"], 0.1),
         option("time", &["10", "1-0", "1h"], 0.15),
     ];
-    (1..=2, options).prop_map(|(nodes, options)| {
-        [format!("#SBATCH --nodes={nodes}\n")].into_iter().chain(options.into_iter().flatten()).collect()
-    })
+    // With these three, the verdict turns on how the scheduler happens to place the tasks.
+    let is_erratic = |header: &Vec<String>| {
+        ["--gpus=", "--cpus-per-gpu", "--ntasks="].iter().all(|name| header.iter().any(|line| line.contains(name)))
+    };
+    let headers = options.prop_map(|options| options.into_iter().flatten().collect());
+    headers.prop_filter("an erratic mixture", move |header| !is_erratic(header))
 }
 
 proptest! {

@@ -1,23 +1,34 @@
 use crate::lint::rules::prelude::*;
-use crate::slurm::Request;
+use crate::slurm::{Asked, Request};
+
+/// The releases that refuse a request, why, and the two options that disagree.
+type Conflict = (Releases, String, Span, Span);
 
 pub fn check(report: &mut Report) {
     for options in &report.job.header.components {
-        let request = Request::new(options, false);
-        let conflict = mixed_types(options)
-            .map(|found| (Releases::ALL, found))
-            .or_else(|| Some((strict_releases(&request), refusal(&request, options)?)));
-        let uncounted = request.gpus_per_task.count().filter(|_| {
-            !has_task_count(&request)
-                && options.unread.is_empty()
-                && conflict.as_ref().is_none_or(|found| found.0 != Releases::ALL)
-        });
-        if let Some(each) = uncounted {
+        let request = Request::new(options, !options.unread.is_empty());
+        if !request.asks_for_gpus() {
+            continue;
+        }
+        let conflicts = [
+            mixed_types(options),
+            with_nodes(&request),
+            total_with_tasks(&request),
+            node_with_tasks(&request),
+            with_tasks_per_gpu(&request),
+            with_placement(&request),
+        ];
+        // The first of those that hold most widely.
+        let conflict = (conflicts.into_iter().flatten())
+            .filter(|conflict| conflict.0.overlaps(report.job.releases()))
+            .min_by_key(|conflict| conflict.0 != Releases::ALL);
+        let is_certain = conflict.as_ref().is_some_and(|conflict| conflict.0 == Releases::ALL);
+        let uncounted = request.gpus_per_task.count().filter(|_| !has_task_count(&request) && !request.partial);
+        if let (Some(each), false) = (uncounted, is_certain) {
             without_task_count(report, &request, each);
-        } else if let Some((releases, (message, first, second))) = conflict {
-            let message = format!("{message}, so sbatch refuses the script");
+        } else if let Some((releases, why, first, second)) = conflict {
             report
-                .on(releases, Severity::Error, Effect::Refused, first, message)
+                .on(releases, Severity::Error, Effect::Refused, first, format!("{why}, so sbatch refuses the script"))
                 .map(|finding| finding.also(second, "").help("make the counts agree, or ask for GPUs in one way only"));
         } else if let (Some(gres), Some(each)) = (request.gres_gpus.count(), request.gpus_per_node.count()) {
             both_spellings(report, options, gres, each);
@@ -42,75 +53,123 @@ fn without_task_count(report: &mut Report, request: &Request, each: Count) {
     });
 }
 
-/// Slurm 22.05 takes a job on several nodes whose tasks would just fill one of them, where 24.11 refuses it.
-fn strict_releases(request: &Request) -> Releases {
-    let fitting = request.node_gpus().count().zip(request.gpus_per_task.count()).and_then(|(all, each)| all.per(each));
+/// For what 22.05 takes and 24.11 refuses. The releases between them have not been tried.
+const STRICT: Releases = Releases::since(2411);
+
+fn gpus(count: Count) -> String {
+    plural(count.n, "GPU")
+}
+
+fn conflict(releases: Releases, why: String, first: Count, second: Count) -> Option<Conflict> {
+    Some((releases, why, first.span, second.span))
+}
+
+fn nodes(request: &Request) -> Option<Count> {
+    request.nodes.count().map(|nodes| request.no_more_than_tasks(nodes))
+}
+
+/// The nodes that the tasks fill, at the most that one node takes.
+fn filled_nodes(request: &Request) -> Option<Count> {
+    let (tasks, each) = request.tasks.count().zip(request.tasks_per_node.count())?;
+    Some(Count { n: tasks.n.div_ceil(each.n), ..tasks })
+}
+
+/// --gpus against the number of nodes.
+fn with_nodes(request: &Request) -> Option<Conflict> {
+    let (total, each, asked) = (request.gpus.count()?, request.node_gpus().count(), nodes(request));
+    let needed = filled_nodes(request).filter(|_| !request.nodes.is_given());
+    if let Some(nodes) = asked.or(needed).filter(|nodes| total.n < nodes.n && each.is_none()) {
+        let why = format!("{} cannot cover {} nodes", gpus(total), nodes.n);
+        return conflict(if asked.is_some() { Releases::ALL } else { STRICT }, why, total, nodes);
+    }
+    let releases = match total.per(each?) {
+        Some(implied) if needed.is_some_and(|nodes| nodes.n > implied.n) && request.cpus_per_gpu.is_given() => STRICT,
+        Some(implied)
+            if asked.map_or(needed.is_none_or(|nodes| nodes.n <= implied.n), |nodes| nodes.n == implied.n) =>
+        {
+            return None;
+        }
+        _ => Releases::ALL,
+    };
+    conflict(releases, format!("{} in all is not {} on each node", gpus(total), each?.n), total, each?)
+}
+
+/// --gpus against --gpus-per-task.
+fn total_with_tasks(request: &Request) -> Option<Conflict> {
+    let (total, each, on_node) =
+        (request.gpus.count()?, request.gpus_per_task.count()?, request.tasks_per_node.count());
+    let tasks = match (request.tasks, request.tasks_per_node) {
+        (Asked::No, Asked::No) => nodes(request).filter(|_| !request.cpus_per_task.is_given() && !request.partial),
+        (Asked::No, _) if request.nodes.is_given() => {
+            on_node.zip(nodes(request)).map(|(each, nodes)| each.times(nodes))
+        }
+        (Asked::No, _) => on_node,
+        (tasks, _) => tasks.count(),
+    };
+    let releases = match total.per(each) {
+        Some(implied) if tasks.is_none_or(|tasks| tasks.n == implied.n) => return None,
+        // Later releases add nodes until the tasks fit.
+        Some(implied) if !request.nodes.or(request.tasks).is_given() && implied.n > tasks?.n => Releases::before(2302),
+        _ => Releases::ALL,
+    };
+    conflict(releases, format!("{} in all is not {} for each task", gpus(total), each.n), total, each)
+}
+
+/// The GPUs of a node against --gpus-per-task.
+fn node_with_tasks(request: &Request) -> Option<Conflict> {
+    let (on_node, each) = (request.node_gpus().count()?, request.gpus_per_task.count()?);
+    let (implied, nodes) = (on_node.per(each), nodes(request));
+    let fits = implied.is_some_and(|implied| match (request.tasks_per_node, request.tasks) {
+        (Asked::Yes(asked), _) => asked.n == implied.n,
+        (_, Asked::Yes(tasks)) => {
+            tasks.per(implied).is_some_and(|needed| nodes.is_none_or(|nodes| nodes.n == needed.n))
+        }
+        (Asked::No, Asked::No) => request.partial || request.gpus.is_given() || implied.n == 1,
+        _ => true,
+    });
+    // 22.05 takes a job on several nodes whose tasks would just fill one of them.
     let fills_one = request.nodes.count().is_some_and(|nodes| nodes.n > 1)
         && !request.tasks_per_node.or(request.gpus).is_given()
-        && fitting.zip(request.tasks.or(request.nodes).count()).is_some_and(|(fitting, tasks)| fitting.n == tasks.n);
-    if fills_one { Releases::since(2411) } else { Releases::ALL }
+        && implied.zip(request.tasks.count().or(nodes)).is_some_and(|(fitting, tasks)| fitting.n == tasks.n);
+    let why = || format!("{} on a node is not {} for each of its tasks", gpus(on_node), each.n);
+    (!fits).then(|| conflict(if fills_one { STRICT } else { Releases::ALL }, why(), on_node, each))?
 }
 
-fn refusal(request: &Request, options: &Options) -> Option<(String, Span, Span)> {
-    let (total, on_node, per_task) = (request.gpus.count(), request.node_gpus().count(), request.gpus_per_task.count());
-    let (nodes, tasks, tasks_on_node) = (request.nodes.count(), request.tasks.count(), request.tasks_per_node.count());
-    let more_nodes_than_tasks = nodes.zip(tasks).is_some_and(|(nodes, tasks)| tasks.n < nodes.n);
-    let nodes = nodes.map(|nodes| request.no_more_than_tasks(nodes));
-    let gpus = |count: Count| plural(count.n, "GPU");
-    let says =
-        |wrong: bool, message: String, first: Count, second: Count| wrong.then_some((message, first.span, second.span));
-    let no_count = !request.tasks.or(request.tasks_per_node).is_given() && options.unread.is_empty();
-    let all_tasks = tasks.or(tasks_on_node.zip(nodes).map(|(each, nodes)| each.times(nodes)));
-    let checks = [
-        total.zip(nodes).and_then(|(total, nodes)| {
-            says(total.n < nodes.n, format!("{} cannot cover {} nodes", gpus(total), nodes.n), total, nodes)
-        }),
-        total.zip(on_node).and_then(|(total, each)| {
-            let wrong = total.per(each).is_none_or(|implied| nodes.is_some_and(|nodes| nodes.n != implied.n));
-            says(wrong, format!("{} in all is not {} on each node", gpus(total), each.n), total, each)
-        }),
-        total.zip(per_task).and_then(|(total, each)| {
-            let tasks = all_tasks.or(nodes.filter(|_| no_count && !request.cpus_per_task.is_given()));
-            let wrong = total.per(each).is_none_or(|implied| tasks.is_some_and(|tasks| tasks.n != implied.n));
-            says(wrong, format!("{} in all is not {} for each task", gpus(total), each.n), total, each)
-        }),
-        on_node.zip(per_task).and_then(|(on_node, each)| {
-            let wrong = on_node.per(each).is_none_or(|implied| match (tasks_on_node, tasks) {
-                (Some(asked), _) => asked.n != implied.n,
-                (None, Some(tasks)) => {
-                    tasks.per(implied).is_none_or(|needed| nodes.is_some_and(|nodes| nodes.n != needed.n))
-                }
-                (None, None) => no_count && total.is_none() && implied.n > 1,
-            });
-            says(wrong, format!("{} on a node is not {} for each of its tasks", gpus(on_node), each.n), on_node, each)
-        }),
-        request.tasks_per_gpu.count().zip(tasks).filter(|_| on_node.is_none() && !more_nodes_than_tasks).and_then(
-            |(each, tasks)| {
-                says(
-                    tasks.per(each).is_none(),
-                    format!("{} tasks is not a multiple of {} for each GPU", tasks.n, each.n),
-                    each,
-                    tasks,
-                )
-            },
-        ),
-        tasks.zip(tasks_on_node).filter(|_| per_task.is_some()).and_then(|(tasks, each)| {
-            let message =
-                format!("GPUs for {} tasks on a node do not fit a job of {}", each.n, plural(tasks.n, "task"));
-            says(tasks.n < each.n, message, each, tasks)
-        }),
-    ];
-    checks.into_iter().flatten().next()
+fn with_tasks_per_gpu(request: &Request) -> Option<Conflict> {
+    let (each, tasks) = (request.tasks_per_gpu.count()?, request.tasks.count()?);
+    if request.node_gpus().is_given()
+        || nodes(request).is_some_and(|nodes| nodes.n > tasks.n)
+        || tasks.per(each).is_some()
+    {
+        return None;
+    }
+    conflict(Releases::ALL, format!("{} tasks is not a multiple of {} for each GPU", tasks.n, each.n), each, tasks)
 }
 
-fn mixed_types(options: &Options) -> Option<(String, Span, Span)> {
+/// Too few tasks to stand on every node that has GPUs.
+fn with_placement(request: &Request) -> Option<Conflict> {
+    let (tasks, by_task) = (request.tasks.count()?, request.gpus_per_task.is_given());
+    if let Some(most) = request.tasks_per_node.count().filter(|most| by_task && tasks.n < most.n) {
+        let why = format!("GPUs for {} tasks on a node do not fit a job of {}", most.n, plural(tasks.n, "task"));
+        return conflict(Releases::ALL, why, most, tasks);
+    }
+    let (nodes, filled) = match by_task {
+        true => (nodes(request)?, filled_nodes(request)?),
+        false if request.cpus_per_gpu.or(request.tasks_per_gpu).is_given() => return None,
+        false => (request.gpus.count()?.per(request.node_gpus().count()?)?, tasks),
+    };
+    let why = || format!("the GPUs are on {} nodes, and the tasks fill {}", nodes.n, filled.n);
+    (filled.n < nodes.n).then(|| conflict(STRICT, why(), nodes, filled))?
+}
+
+fn mixed_types(options: &Options) -> Option<Conflict> {
     let asked = ["gres", "gpus", "gpus-per-node", "gpus-per-task"].into_iter().filter_map(|name| {
         let setting = options.get(name)?;
         let gpus = if name == "gres" { values::gres_gpus(setting.known()?) } else { values::gpus(setting.known()?) };
         gpus.filter(|gpus| gpus.count > 0).map(|gpus| (gpus.model.is_some(), setting.span()))
     });
     let (typed, untyped) = (asked.clone().find(|asked| asked.0)?, asked.clone().find(|asked| !asked.0)?);
-    Some(("one GPU request names a type and another does not".into(), untyped.1, typed.1))
+    Some((Releases::ALL, "one GPU request names a type and another does not".into(), untyped.1, typed.1))
 }
 
 fn both_spellings(report: &mut Report, options: &Options, gres: Count, each: Count) {

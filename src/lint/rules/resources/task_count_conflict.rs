@@ -13,15 +13,17 @@ pub fn check(report: &mut Report) {
         let each = request.tasks_per_node.count();
         let room = each.map(|each| (each.n.saturating_mul(least), each.n.saturating_mul(most)));
         let finding = match room {
-            Some((_, room)) if tasks.n > room => report.add(
-                // Slurm 22.05 takes this one mixture.
-                Severity::error_if(
-                    ![request.gpus, request.node_gpus(), request.cpus_per_gpu].iter().all(|asked| asked.is_given()),
-                ),
-                Effect::Refused,
-                tasks.span,
-                format!("{} do not fit in room for {room}, so sbatch refuses the script", plural(tasks.n, "task")),
-            ),
+            Some((_, room)) if tasks.n > room => {
+                // Slurm 22.05 takes most requests that mix these two.
+                let is_mixed = request.gpus.is_given() && request.cpus_per_gpu.is_given();
+                let releases = if is_mixed { Releases::since(2411) } else { Releases::ALL };
+                let message =
+                    format!("{} do not fit in room for {room}, so sbatch refuses the script", plural(tasks.n, "task"));
+                let Some(finding) = report.on(releases, Severity::Error, Effect::Refused, tasks.span, message) else {
+                    continue;
+                };
+                finding
+            }
             _ if tasks.n < least => report.warning(
                 Effect::Wrong,
                 tasks.span,
