@@ -8,7 +8,7 @@ use crate::job::neighbours::Neighbours;
 use crate::job::{self, Job, Site, Subject};
 use crate::lint::{self, Checked, Selection};
 use crate::secrets::Redactor;
-use crate::shell::{Input, Kind as PartKind, Part, Value};
+use crate::shell::{Input, Kind as PartKind, Part, Value, base_name};
 use crate::source::{Refusal, Span};
 use crate::yaml;
 
@@ -58,7 +58,8 @@ fn extension(name: &str) -> &str {
 
 /// Could a file of this name, met while walking a folder, be a job?
 pub fn is_candidate(name: &str) -> bool {
-    !PROSE.contains(&extension(name))
+    let is_readme = base_name(name).get(..6).is_some_and(|start| start.eq_ignore_ascii_case("readme"));
+    !PROSE.contains(&extension(name)) && !is_readme
 }
 
 impl<'a> Document<'a> {

@@ -129,3 +129,37 @@ fn srun_without_its_inherited_task_count_is_not_judged_by_it() {
     assert!(rules("").contains(&"launcher-per-task"));
     assert!(!rules("unset SLURM_NTASKS SLURM_NPROCS").contains(&"launcher-per-task"));
 }
+
+#[test]
+fn a_prefix_that_older_releases_take_is_no_error() {
+    let severities = |release| {
+        let found = findings("#!/bin/bash\n#SBATCH --res=night\n./solver\n", release);
+        found.iter().map(|finding| finding.severity).collect::<Vec<_>>()
+    };
+    assert_eq!([None, Some("23.02"), Some("24.11")].map(severities), [vec![Warning], vec![], vec![Error]]);
+}
+
+#[test]
+fn scontrol_lists_the_jobs_nodes_when_it_is_given_none() {
+    let launch = "srun torchrun --nnodes=2 --nproc_per_node=4 --rdzv_backend=c10d --rdzv_endpoint=$head:29500 t.py";
+    let with = |list: &str| found(&format!("head=$(scontrol show hostnames {list} | head -n 1)\n{launch}"));
+    assert_eq!(with("$SLURM_STEP_NODELIST"), []);
+    assert_eq!(with("\"$SLURM_STEP_NODELIST\""), [("slurm-variable-unset", Error)]);
+}
+
+#[test]
+fn a_name_that_differs_in_a_short_word_is_another_variable() {
+    assert_eq!(found("OUT_DIR=a\nsrun ./solver $OUT_DR"), [("undefined-variable", Warning)]);
+    assert_clean(&["TP_SIZE=2\nsrun ./solver $TP_SIZE $PP_SIZE", "NUM_GPUS=2\nsrun ./solver $NUM_GPUS $NUM_CPUS"]);
+}
+
+#[test]
+fn notes_and_switched_off_headers_are_no_errors() {
+    assert_eq!(found("srun ./solver\n#SBATCH --time=10"), [("ignored-directive", Warning)]);
+    assert_eq!(found("cd work\n#SBATCH --time=10\nsrun ./solver"), [("ignored-directive", Error)]);
+    let folder = common::Folder::with(&[
+        ("readme", "Use this (on one node)\n#!/bin/bash\n#SBATCH -N 1\n./solver\n"),
+        ("by-hand.sh", "# !/bin/bash\n# SBATCH --nodes=8\n./solver\n"),
+    ]);
+    assert_eq!(folder.run(&["check", "--fail-on", "error"]).code, 0);
+}

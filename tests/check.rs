@@ -244,3 +244,20 @@ fn a_column_on_a_long_line_counts_characters() {
     let found = Folder::with(&[("job.sh", &script)]).run(&["check", "--format", "json"]).json();
     assert_eq!((&found[0]["line"], &found[0]["column"]), (&4.into(), &3008.into()));
 }
+
+#[test]
+fn a_closing_word_that_a_backslash_swallows_is_pointed_out() {
+    let script = "#!/bin/bash\n#SBATCH -N1\nfor seed in 1 2; do\n  ./solver $seed \\\ndone\n";
+    let ran = Folder::with(&[("job.sh", script)]).run(&["check", "--format", "concise"]);
+    assert!(
+        ran.stdout.starts_with("job.sh:5:1: error[syntax-error]: the backslash above makes this `done`"),
+        "{ran:?}"
+    );
+}
+
+#[test]
+fn plan_names_the_line_that_calls_a_function_and_only_the_batch_shells_branches() {
+    let script = "#!/bin/bash\n#SBATCH -N2 -n8\ntimed() { time \"$@\"; }\ntimed srun bash -c 'cd run && ./solver'\n";
+    let plan = Folder::with(&[("job.sh", script)]).run(&["plan", "job.sh"]).stdout;
+    assert!(plan.contains("\nline 3, from line 4\n") && plan.contains("need not spread"), "{plan}");
+}

@@ -28,11 +28,7 @@ pub fn print<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>])
             let own = variables::own_node(shell, shown, span);
             shell.print_line(own);
         }
-        "scontrol"
-            if word(1) == "show"
-                && word(2).starts_with("hostname")
-                && args.get(3).is_none_or(|list| marks::is_node_list(list.value)) =>
-        {
+        "scontrol" if word(1) == "show" && word(2).starts_with("hostname") && lists_own_nodes(shell, args.get(3)) => {
             host_names(shell, span)
         }
         "sbatch"
@@ -54,6 +50,16 @@ pub fn print<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>])
             );
         }
     }
+}
+
+/// Given no list, scontrol takes the job's. So an unquoted variable may be empty there.
+fn lists_own_nodes(shell: &mut JobShell, list: Option<&Arg>) -> bool {
+    let Some(list) = list else { return true };
+    let may_vanish = list.is_loose() && list.value.lone().is_some();
+    if may_vanish {
+        shell.trace.guard_reads(list.word);
+    }
+    marks::is_node_list(list.value) || may_vanish && list.value.has(marks::ABSENT)
 }
 
 fn host_names(shell: &mut JobShell, span: Span) {

@@ -156,7 +156,11 @@ impl<'a> Header<'a> {
             options.end += 1;
         }
         for mistake in &options.mistakes {
-            self.refuse(RefusalCause::Option(mistake.clone()), mistake.arg.word, Releases::ALL);
+            self.refuse(
+                RefusalCause::Option(mistake.clone()),
+                mistake.arg.word,
+                Tool::Sbatch.releases_minding(mistake),
+            );
         }
         for (index, setting) in options.settings.iter().enumerate() {
             if let Some((trouble, releases)) = missing_in(setting, releases) {

@@ -2,7 +2,7 @@
 
 use super::Releases;
 use crate::shell::options::Takes::{self, Nothing, Optional, Value};
-use crate::shell::options::{Dialect, Flag, Grammar};
+use crate::shell::options::{Dialect, Flag, Grammar, Lookup, Mistake, Trouble};
 
 /// Each value is what a set of releases is multiplied by to give `Flag::present`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,6 +14,15 @@ pub enum Tool {
 impl Tool {
     pub fn grammar(self, releases: Releases) -> Grammar {
         Grammar { flags: FLAGS, dialect: Dialect::Getopt, selector: releases.bits() * self as u32 }
+    }
+
+    /// The releases that make this mistake too. A prefix may have been unique until a later release added an option.
+    pub fn releases_minding(self, mistake: &Mistake) -> Releases {
+        let minds = |&release: &Releases| {
+            !matches!(mistake.trouble, Trouble::Ambiguous(_))
+                || !matches!(self.grammar(release).long(mistake.typed), Lookup::Found(_))
+        };
+        Releases::ALL.each().filter(minds).fold(Releases::NONE, Releases::or)
     }
 
     /// The releases in which this tool has an option of this name.

@@ -38,16 +38,15 @@ pub fn gpu_hours(job: &Job) -> Option<f64> {
 /// The whole plan, fit for showing.
 pub fn text(job: &Job) -> String {
     let mut lines = vec![format!("{}: {}", job.subject.name, allocation(job))];
-    let same_place =
-        |a: &&Launch, b: &&Launch| job.call(a.call).span() == job.call(b.call).span() && arithmetic(a) == arithmetic(b);
+    let same_place = |a: &&Launch, b: &&Launch| place(job, a) == place(job, b) && arithmetic(a) == arithmetic(b);
     let launches: Vec<&Launch> = job.parallel_launches().collect();
     let runs: Vec<_> = launches.chunk_by(same_place).collect();
     for run in runs.iter().take(MAX_LAUNCHES) {
         let turns = if run.len() > 1 { format!(", {} times", run.len()) } else { String::new() };
-        let branch = run[0].context.condition.map_or(String::new(), |condition| {
+        let branch = job.call(run[0].call).context.condition.map_or(String::new(), |condition| {
             format!(", {} `{}`", if condition.holds { "if" } else { "unless" }, brief(job.text(condition.span)))
         });
-        lines.extend([String::new(), format!("line {}{turns}{branch}", job.line(job.call(run[0].call).span()))]);
+        lines.extend([String::new(), format!("{}{turns}{branch}", place(job, run[0]))]);
         lines.extend(launch_lines(job, run[0]).into_iter().map(|line| format!("  {line}")));
     }
     if runs.len() > MAX_LAUNCHES {
@@ -63,6 +62,15 @@ pub fn text(job: &Job) -> String {
         lines.extend(unknowns.iter().take(MAX_LAUNCHES).map(|line| format!("  {line}")));
     }
     shown(job, &lines)
+}
+
+/// The line of a launch, and for one in a function also the line that leads there.
+fn place(job: &Job, launch: &Launch) -> String {
+    let call = job.call(launch.call);
+    match job.line(call.span()) {
+        line if call.context.outermost.contains(job.in_script(call.span())) => format!("line {line}"),
+        line => format!("line {line}, from line {}", job.line(call.context.outermost)),
+    }
 }
 
 /// One launch's part of the plan, fit for showing.
@@ -159,7 +167,7 @@ fn meeting(launch: &Launch) -> Option<String> {
     let mut text = match host {
         Some(host) => format!("workers meet at {}", host_name(host)),
         None if launch.launcher.is_none() => {
-            return Some("the script sets no MASTER_ADDR, so the program finds its own meeting place".into());
+            return Some("the script exports no MASTER_ADDR, so where workers meet is up to the program".into());
         }
         None => "workers meet at the launcher's default address".into(),
     };
@@ -187,6 +195,12 @@ fn unknowns(job: &Job) -> Vec<String> {
         (
             job.request.exclusive && job.allocation.gpus.is_none(),
             "the header asks for whole nodes, and only a cluster profile can say how many GPUs that is",
+        ),
+        (
+            job.allocation.tasks.is_some_and(|tasks| tasks.sure)
+                && job.allocation.spans_nodes().is_some_and(|nodes| nodes.sure)
+                && job.allocation.tasks_per_node.is_some_and(|each| !each.sure),
+            "the header gives only a total of tasks, which Slurm need not spread as evenly as this",
         ),
         (job.trace.exhausted, "the script is too long-running to follow in full, so later values are unknown"),
     ];

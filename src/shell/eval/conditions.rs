@@ -17,8 +17,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
     pub(super) fn single_brackets(&mut self, args: &[Arg<'a>]) -> Status {
         // A test of whether a variable is set shows that the script expects it not to be.
         let whole = args.first().zip(args.last()).map_or(Span::NOWHERE, |(first, last)| first.word.to(last.word));
-        let tested = self.trace.reads.iter_mut().rev().take_while(|read| whole.contains(read.span));
-        tested.for_each(|read| read.guarded = true);
+        self.trace.guard_reads(whole);
         if args.iter().any(Arg::is_loose) {
             return None;
         }

@@ -211,6 +211,11 @@ pub struct Trace<'a> {
 }
 
 impl<'a> Trace<'a> {
+    /// Notes that the latest reads, as far as they lie in `span`, do no harm if their variables are unset.
+    pub fn guard_reads(&mut self, span: Span) {
+        self.reads.iter_mut().rev().take_while(|read| span.contains(read.span)).for_each(|read| read.guarded = true);
+    }
+
     /// With room for what a usual script of this many bytes records.
     pub(super) fn for_script(size: usize) -> Self {
         let room = 16 + size.min(1 << 16) / 64;

@@ -54,7 +54,18 @@ struct List<'a> {
     stages: usize,
 }
 
-impl List<'_> {
+impl<'a> List<'a> {
+    /// A closing word that starts a line, and that a backslash has joined to the command above.
+    fn continued_into(&self, closer: &str) -> Option<Text<'a>> {
+        let commands = self.tokens.iter().filter_map(|token| match token.role {
+            Role::Leaf(Command::Simple { words, .. }) => Some(words),
+            _ => None,
+        });
+        let starts_line =
+            |word: &Text| word.input.text[..word.range().start].trim_end_matches([' ', '\t']).ends_with('\n');
+        commands.flatten().map(|word| word.text).find(|word| word.as_str() == closer && starts_line(word))
+    }
+
     fn wants_command(&self) -> bool {
         self.prefix.function.is_some() || self.tokens.last().is_some_and(|token| !token.link.ends_list())
     }
@@ -96,6 +107,12 @@ impl<'a> Lexer<'a> {
             }
         }
         if let Some((closer, opener)) = list.open.last() {
+            if let Some(word) = list.continued_into(closer) {
+                return fail(
+                    word,
+                    format!("the backslash above makes this `{closer}` an argument, so its statement never ends"),
+                );
+            }
             return fail(*opener, format!("this statement never ends: its `{closer}` is missing"));
         }
         match opened {

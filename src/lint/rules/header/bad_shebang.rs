@@ -1,3 +1,4 @@
+use crate::job;
 use crate::lint::rules::prelude::*;
 use crate::shell::base_name;
 use crate::source::lines;
@@ -44,8 +45,15 @@ fn missing(report: &mut Report, first: &str, span: Span) {
     } else {
         ("it has no `#!` line", false, vec![Edit::insert_before(span, "#!/bin/bash\n")])
     };
+    // With every directive switched off, it may well be meant for bash alone.
+    let is_for_sbatch = job::has_job_name(report.job.subject.name) || script.text.contains("#SBATCH");
     report
-        .error(Effect::Refused, span, format!("sbatch refuses this script, because {why}"))
+        .add(
+            Severity::error_if(is_for_sbatch),
+            Effect::Refused,
+            span,
+            format!("sbatch refuses this script, because {why}"),
+        )
         .also(
             later.map_or(Span::NOWHERE, |(start, line)| script.span(start..start + line.len())),
             "this must come first",

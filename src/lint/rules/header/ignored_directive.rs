@@ -28,8 +28,12 @@ pub fn check(report: &mut Report) {
     if let (Some(first), Some(last), Some(command)) = (late.first(), late.last(), command) {
         let moved: String = late.iter().map(|&line| format!("{}\n", file.slice(line).trim_start())).collect();
         let edits = late.iter().map(|&line| Edit::delete(file.whole_lines(line)));
+        // Below all the code of a script that has a header, they may be only notes.
+        let is_note = !job.header.directives.is_empty()
+            && job.syntax.body.last().is_some_and(|end| end.text.span().end <= first.start);
         report
-            .error(
+            .add(
+                Severity::error_if(!is_note),
                 Effect::Wrong,
                 first.to(*last),
                 format!("sbatch ignores {}, for standing below the first command", these(&late)),
@@ -37,6 +41,6 @@ pub fn check(report: &mut Report) {
             .label("never read")
             .also(command.span(), "the header ends here")
             .help("move the directives above this command, or switch them off with `##SBATCH`")
-            .unsafe_fix(edits.chain([Edit::insert_before(command.span(), moved)]));
+            .unsafe_fix(edits.chain([Edit::insert_before(command.span(), moved)]).filter(|_| !is_note));
     }
 }

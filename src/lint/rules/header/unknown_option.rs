@@ -29,7 +29,7 @@ pub fn check(report: &mut Report) {
             .mistakes
             .iter()
             .filter(|mistake| mistake.arg.value.known().is_some() || mistake.arg.text().contains('='))
-            .for_each(|mistake| one(report, Tool::Srun, mistake, Releases::ALL));
+            .for_each(|mistake| one(report, Tool::Srun, mistake, Tool::Srun.releases_minding(mistake)));
     }
 }
 

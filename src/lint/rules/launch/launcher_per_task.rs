@@ -57,6 +57,7 @@ fn check_launcher(report: &mut Report, launch: &Launch, launcher: &Launcher) {
     let more_cpus = cpus
         .filter(|_| one_task.is_some())
         .and_then(|(setting, cpus)| rewrite(job, setting.value(), cpus.times(tasks).n.to_string()));
+    let gpus = if job.request.gpus_per_task.is_given() { ", and --gpus-per-node for --gpus-per-task" } else { "" };
     let severity = Severity::error_if(tasks.sure && launch.is_transparent() && launcher.node_count.is_some());
     let (each, started) = launcher
         .workers
@@ -70,7 +71,7 @@ fn check_launcher(report: &mut Report, launch: &Launch, launcher: &Launcher) {
         )
         .label(format!("srun starts {} tasks on each node", tasks.n))
         .also(each.or(launcher.span()), format!("and each starts {started}"))
-        .help(format!("use --ntasks-per-node=1; {name} starts the workers itself"))
+        .help(format!("use --ntasks-per-node=1{gpus}; {name} starts the workers itself"))
         .within(job, &launch.context)
         .unsafe_fix(one_task.into_iter().chain(more_cpus));
 }

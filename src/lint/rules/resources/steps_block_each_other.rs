@@ -30,7 +30,7 @@ pub fn check(report: &mut Report) {
             .filter(|_| first.options.any_of(&["mem", "mem-per-cpu", "mem-per-gpu"]).is_none());
         let (what, help) = match memory {
             _ if first.options.any_of(&["exact", "exclusive", "cpus-per-task"]).is_none() => {
-                ("CPUs", "add --overlap, or --exact to divide the CPUs")
+                ("CPUs", "add --overlap, or give each step its share, with --exact and --ntasks")
             }
             Some(_) => ("memory", "give each step its share, with --mem"),
             None => continue,

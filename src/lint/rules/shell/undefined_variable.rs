@@ -87,7 +87,16 @@ fn is_slip(typed: &str, name: &str, is_unused: bool) -> bool {
         typed.trim_end_matches(|c: char| c.is_ascii_digit()) == name.trim_end_matches(|c: char| c.is_ascii_digit());
     let most = usize::from(typed.len() > 4) + usize::from(typed.len() > 9 && is_unused);
     typed.len() > 2 && typed.eq_ignore_ascii_case(name)
-        || !is_numbered && wording::within(typed, most, [name]).is_some()
+        || !is_numbered && wording::within(typed, most, [name]).is_some() && !are_siblings(typed, name)
+}
+
+/// Names that differ in one short word, as TP_SIZE and PP_SIZE do, are more often two variables than a slip.
+fn are_siblings(first: &str, second: &str) -> bool {
+    let (first, second) = (first.to_ascii_lowercase(), second.to_ascii_lowercase());
+    let mut differing = first.split('_').zip(second.split('_')).filter(|(a, b)| a != b);
+    let is_short =
+        |(a, b): (&str, &str)| a.len().max(b.len()) <= 2 || a.len() == b.len() && (a.len() == 3 || a.contains("pu"));
+    first.split('_').count() == second.split('_').count() && differing.any(is_short)
 }
 
 fn is_for_launcher(job: &Job, read: &Read) -> bool {
