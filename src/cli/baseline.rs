@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::walk::{self, Walker};
 use super::{Failure, files, tell};
-use crate::config::baseline::{Draft, Marks, Slot};
+use crate::config::baseline::{Draft, Records, Slot};
 use crate::lint::wording::plural;
 
 /// The baselines of this run, as they are to become. Files that are not checked keep their entries.
@@ -31,9 +31,9 @@ impl Revision {
         })
     }
 
-    pub fn record(&mut self, recorded: Vec<(Slot, Marks)>) -> Result<(), Failure> {
-        for (slot, marks) in recorded {
-            self.of(&slot)?.set(slot.script, marks);
+    pub fn record(&mut self, recorded: Vec<(Slot, Records)>) -> Result<(), Failure> {
+        for (slot, records) in recorded {
+            self.of(&slot)?.set(slot.script, records);
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use super::baseline::Revision;
 use super::walk::{Entry, Walker};
 use super::{Exit, Failure, Output, complain, files, print, tell};
 use crate::config::Overrides;
-use crate::config::baseline::{self, Marks, Slot};
+use crate::config::baseline::{self, Records, Slot};
 use crate::lint::{self, Checked, Finding, Selection};
 use crate::report::{self, Format, Printer, Summary};
 
@@ -25,7 +25,7 @@ struct Outcome {
     failures: Vec<Failure>,
     summary: Summary,
     /// What the baseline is to hold for each file.
-    recorded: Vec<(Slot, Marks)>,
+    recorded: Vec<(Slot, Records)>,
 }
 
 struct Run<'r> {
@@ -198,18 +198,18 @@ impl Run<'_> {
     /// Takes out the findings that the baseline holds, or is about to.
     fn sift(&self, checked: &mut Checked, slot: &Slot, outcome: &mut Outcome) {
         let (found, update) = (checked.findings.len(), self.args.update_baseline);
-        let mut marks = if update { baseline::marks(checked) } else { Marks::new() };
+        let mut records = if update { baseline::records(checked) } else { Records::new() };
         let sifted = slot.sift(checked);
-        let (unasked, gone): (Marks, Marks) =
-            sifted.unmatched.into_iter().partition(|mark| !mark.is_asked(&self.asked));
+        let (unasked, gone): (Records, Records) =
+            sifted.unmatched.into_iter().partition(|record| !record.is_asked(&self.asked));
         if update {
             checked.findings.clear();
         } else {
-            marks = sifted.matched;
+            records = sifted.matched;
         }
         outcome.summary.baselined += found - checked.findings.len();
         if update || self.args.prune_baseline {
-            outcome.recorded.push((slot.clone(), [marks, unasked].concat()));
+            outcome.recorded.push((slot.clone(), [records, unasked].concat()));
         } else {
             outcome.summary.stale += gone.len();
         }

@@ -17,11 +17,11 @@ const VERSION: u32 = 1;
 
 /// One finding, as `rule:hash`. Findings that look alike have one each.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Mark(String);
+pub struct Record(String);
 
-pub type Marks = Vec<Mark>;
+pub type Records = Vec<Record>;
 
-impl Mark {
+impl Record {
     /// Would this selection look for it? That of a rule that no longer exists is missed by any.
     pub fn is_asked(&self, selection: &Selection) -> bool {
         let name = self.0.split(':').next().unwrap_or("");
@@ -30,9 +30,9 @@ impl Mark {
 }
 
 /// One for each finding, in the same order.
-pub fn marks(checked: &Checked) -> Marks {
-    let mark = |finding: &Finding| Mark(format!("{}:{:016x}", finding.rule.name, fingerprint(checked, finding)));
-    checked.findings.iter().map(mark).collect()
+pub fn records(checked: &Checked) -> Records {
+    let record = |finding: &Finding| Record(format!("{}:{:016x}", finding.rule.name, fingerprint(checked, finding)));
+    checked.findings.iter().map(record).collect()
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -75,7 +75,7 @@ impl Baseline {
 /// A baseline as it is to become.
 pub struct Draft {
     pub baseline: Arc<Baseline>,
-    stored: Stored<Marks>,
+    stored: Stored<Records>,
 }
 
 impl Draft {
@@ -85,16 +85,16 @@ impl Draft {
         Ok(Draft { baseline: baseline.clone(), stored })
     }
 
-    pub fn set(&mut self, script: String, mut marks: Marks) {
-        marks.sort();
-        self.stored.files.insert(script, marks);
+    pub fn set(&mut self, script: String, mut records: Records) {
+        records.sort();
+        self.stored.files.insert(script, records);
     }
 
     pub fn forget_deleted(&mut self) {
         let folder = self.baseline.folder();
         // A name that is not UTF-8 was stored with a stand-in, and cannot be looked up.
         let may_exist = |script: &str| script.contains('\u{fffd}') || folder.join(script).try_exists().unwrap_or(true);
-        self.stored.files.retain(|script, marks| !marks.is_empty() && may_exist(script));
+        self.stored.files.retain(|script, records| !records.is_empty() && may_exist(script));
     }
 
     pub fn count(&self) -> usize {
@@ -131,15 +131,15 @@ fn parse<M: DeserializeOwned>(text: Option<&str>) -> Result<Stored<M>, String> {
 pub struct Slot {
     pub baseline: Arc<Baseline>,
     pub script: String,
-    held: Marks,
+    held: Records,
 }
 
 #[derive(Default)]
 pub struct Sifted {
     pub hidden: Vec<Finding>,
-    pub matched: Marks,
+    pub matched: Records,
     /// The entries that no finding matched.
-    pub unmatched: Marks,
+    pub unmatched: Records,
 }
 
 impl Slot {
@@ -149,13 +149,13 @@ impl Slot {
         if self.held.is_empty() {
             return sifted;
         }
-        let mut left = BTreeMap::<&Mark, usize>::new();
-        self.held.iter().for_each(|mark| *left.entry(mark).or_default() += 1);
-        for (mark, mut finding) in marks(checked).into_iter().zip(std::mem::take(&mut checked.findings)) {
-            match left.get_mut(&mark).filter(|count| **count > 0) {
+        let mut left = BTreeMap::<&Record, usize>::new();
+        self.held.iter().for_each(|record| *left.entry(record).or_default() += 1);
+        for (record, mut finding) in records(checked).into_iter().zip(std::mem::take(&mut checked.findings)) {
+            match left.get_mut(&record).filter(|count| **count > 0) {
                 Some(count) => {
                     *count -= 1;
-                    sifted.matched.push(mark);
+                    sifted.matched.push(record);
                     // What is hidden is not fixed, though it counts in judging whether another fix does harm.
                     finding.fix = None;
                     sifted.hidden.push(finding);
@@ -163,7 +163,9 @@ impl Slot {
                 None => checked.findings.push(finding),
             }
         }
-        sifted.unmatched.extend(left.into_iter().flat_map(|(mark, count)| std::iter::repeat_n(mark, count).cloned()));
+        sifted
+            .unmatched
+            .extend(left.into_iter().flat_map(|(record, count)| std::iter::repeat_n(record, count).cloned()));
         sifted
     }
 }

@@ -5,11 +5,11 @@ use rustc_hash::FxHashSet;
 use super::{Job, Launch, Step, programs};
 use crate::secrets::Redactor;
 use crate::shell::eval::{Call, Context, Found, Handler, Read};
-use crate::shell::options::Setting;
+use crate::shell::options::{Options, Setting};
 use crate::shell::syntax::Oddity;
 use crate::shell::syntax::ast::{self, Command};
 use crate::shell::{Arg, Marks, Value};
-use crate::slurm::{Releases, values};
+use crate::slurm::{Count, Releases, Request, values};
 use crate::source::{SourceFile, Span};
 
 impl<'a> Job<'a> {
@@ -71,6 +71,26 @@ impl<'a> Job<'a> {
     pub fn launch_span(&self, launch: &Launch) -> Span {
         let word = launch.launcher.as_ref().map(|launcher| launcher.span()).or(self.step_of(launch).map(Step::span));
         word.or(launch.program.first().map(Arg::span)).unwrap_or(self.call(launch.call).span())
+    }
+
+    /// A number that a Python program gets in an option of one of these names.
+    pub fn count_told(&self, launch: &Launch, names: &[&str]) -> Option<Count> {
+        let arg = programs::runs_python(launch.program)
+            .then(|| programs::argument(launch.program, |name| names.contains(&name), self.arena))??;
+        Count::of(arg.value, arg.span(), values::integer)
+    }
+
+    /// The number of nodes that the program is told of.
+    pub fn nodes_told(&self, launch: &Launch) -> Option<Count> {
+        self.count_told(launch, &["trainer.num_nodes", "num_nodes", "num-nodes", "fabric.num_nodes"])
+    }
+
+    /// Each part of the job with what it asks for, taken as it is written, which is how sbatch judges it.
+    pub fn components(&self) -> impl Iterator<Item = (&Options<'a>, Request)> {
+        self.header.components.iter().enumerate().map(|(index, options)| {
+            let request = if index == 0 { self.request } else { Request::new(options, false) };
+            (options, Request { partial: !options.unread.is_empty(), ..request })
+        })
     }
 
     /// The calls of programs, in any shell.

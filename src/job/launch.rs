@@ -1,6 +1,7 @@
 //! Steps and launches: how a program comes to run, and in how many copies.
 
-use super::launchers::{Launcher, LauncherKind};
+use super::launchers::{Backend, Given, Launcher, LauncherKind};
+use super::programs;
 use crate::shell::eval::{Context, Trace, Variable};
 use crate::shell::options::Options;
 use crate::shell::{Arg, Value};
@@ -152,6 +153,28 @@ impl<'a> Launch<'a> {
     /// The launcher, if it is one that starts workers.
     pub fn worker_launcher(&self) -> Option<&Launcher<'a>> {
         self.launcher.as_ref().filter(|launcher| launcher.kind != LauncherKind::Ray)
+    }
+
+    /// Several processes that srun or mpirun starts with no launcher, so they rely on the variables that they inherit.
+    pub fn is_plain_group(&self) -> bool {
+        self.launcher.is_none()
+            && self.step.is_some()
+            && self.layout.tasks.is_none_or(|tasks| tasks.n > 1)
+            && !programs::is_housekeeping(self.program_name())
+    }
+
+    fn inherited(&self, name: &str) -> Option<Given<'a>> {
+        self.environment.exported(name).filter(|_| self.is_plain_group()).map(|(value, span)| Given { value, span })
+    }
+
+    /// Where its workers meet, whether a launcher's options say so or `MASTER_ADDR` does.
+    pub fn host(&self) -> Option<Given<'a>> {
+        let launcher = self.worker_launcher().filter(|launcher| launcher.backend != Backend::Standalone);
+        launcher.map_or_else(|| self.inherited("MASTER_ADDR"), |launcher| launcher.host)
+    }
+
+    pub fn port(&self) -> Option<Given<'a>> {
+        self.worker_launcher().map_or_else(|| self.inherited("MASTER_PORT"), |launcher| launcher.port)
     }
 
     /// Is every link of the chain understood, so that a finding about it can be an error?

@@ -235,7 +235,7 @@ fn slurm<'a>(shell: &JobShell<'a>, name: &str, make: &Maker<'a>) -> Option<Value
         "SLURM_SUBMIT_DIR" => make.thing(Thing::SubmitFolder, Marks::NONE),
         "SLURM_LAUNCH_NODE_IPADDR" => make.thing(Thing::Node(0), Marks::NONE),
         "SLURM_ARRAY_TASK_ID" | "SLURM_ARRAY_TASK_COUNT" => {
-            match header.known("array").and_then(values::array).filter(|array| array.count > 1) {
+            match world.header.array().filter(|array| array.count > 1) {
                 Some(array) if name.ends_with("ID") => make.between(array.first, array.last, marks::ARRAY_INDEX),
                 Some(array) => make.count(Some(Count::fixed(array.count))),
                 None => make.unknown(marks::ARRAY_INDEX),

@@ -2,6 +2,8 @@
 
 pub mod eval;
 mod input;
+mod layers;
+mod marks;
 pub mod options;
 mod pattern;
 pub mod quote;
@@ -9,7 +11,9 @@ pub mod syntax;
 mod value;
 
 pub use input::{HOLE, Input, Text};
-pub use value::{Arg, Bounds, Kind, Layers, Marks, Part, Quote, Symbol, Value, Via};
+pub use layers::{Layers, Quote};
+pub use marks::Marks;
+pub use value::{Arg, Bounds, Kind, Part, Symbol, Value, Via};
 
 /// Is this a name that a variable may have?
 pub fn is_name(text: &str) -> bool {

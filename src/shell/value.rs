@@ -1,109 +1,11 @@
 //! Values that may be only partly known, and that remember where each piece came from.
 
-use std::ops::{BitOr, BitOrAssign, Range};
+use std::ops::Range;
 
 use bumpalo::Bump;
 
+use super::{Layers, Marks, Quote};
 use crate::source::Span;
-
-/// Facts about how a part came to be. Whatever is computed from a part inherits its marks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub struct Marks(u32);
-
-impl Marks {
-    pub const NONE: Marks = Marks(0);
-    /// True unless something unseen changes it: a default, or a value from before a file that was not followed.
-    pub const ASSUMED: Marks = Marks(1);
-    /// One of several possibilities, picked so that a plan can be drawn. Never the ground of a finding.
-    pub const PICKED: Marks = Marks(1 << 1);
-    /// Comes from a variable that the script never sets.
-    pub const INHERITED: Marks = Marks(1 << 2);
-    /// May stand for any number of words, or none.
-    pub const LOOSE: Marks = Marks(1 << 3);
-    /// Comes from `$0` or `BASH_SOURCE` of the outermost script.
-    pub const OWN_PATH: Marks = Marks(1 << 4);
-
-    /// The default in `${name:-word}`, which the caller may override.
-    pub const DEFAULT: Marks = Marks(1 << 5);
-
-    /// Either of these keeps a value from being the ground of an error.
-    pub const UNSURE: Marks = Marks::ASSUMED.with(Marks::PICKED);
-
-    /// All the marks of a command's words.
-    pub fn of(args: &[Arg]) -> Marks {
-        args.iter().fold(Marks::NONE, |marks, arg| marks | arg.value.marks())
-    }
-
-    /// A mark whose meaning is the host's business.
-    pub const fn host(index: u32) -> Marks {
-        Marks(1 << (8 + index))
-    }
-
-    pub const fn with(self, other: Marks) -> Marks {
-        Marks(self.0 | other.0)
-    }
-
-    pub const fn without(self, other: Marks) -> Marks {
-        Marks(self.0 & !other.0)
-    }
-
-    pub const fn only(self, other: Marks) -> Marks {
-        Marks(self.0 & other.0)
-    }
-
-    pub const fn any(self, other: Marks) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
-impl BitOr for Marks {
-    type Output = Marks;
-    fn bitor(self, other: Marks) -> Marks {
-        self.with(other)
-    }
-}
-
-impl BitOrAssign for Marks {
-    fn bitor_assign(&mut self, other: Marks) {
-        *self = self.with(other);
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Quote {
-    Bare = 1,
-    Single,
-    Double,
-    /// A here-document that is expanded.
-    Document,
-    /// A here-document that is taken as it stands.
-    RawDocument,
-}
-
-/// The quotes around a piece of text in each shell that read it, the file's own first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub struct Layers(u32);
-
-impl Layers {
-    pub fn push(self, quote: Quote) -> Layers {
-        Layers(self.0 << 3 | quote as u32)
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    /// The quotes in the file itself.
-    pub fn outermost(self) -> Option<Quote> {
-        std::iter::successors(Some(self), |layers| Some(Layers(layers.0 >> 3))).take(11).find_map(Layers::single)
-    }
-
-    /// The one layer, if there is exactly one.
-    pub fn single(self) -> Option<Quote> {
-        use Quote::*;
-        [Bare, Single, Double, Document, RawDocument].into_iter().find(|&quote| quote as u32 == self.0)
-    }
-}
 
 /// Something that the host can name but not spell, such as a host name. It never holds white space.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -171,7 +73,7 @@ pub struct Part<'a> {
 
 impl<'a> Part<'a> {
     pub const fn new(kind: Kind<'a>, text: &'a str, span: Span) -> Part<'a> {
-        Part { text, kind, span, marks: Marks::NONE, layers: Layers(0), via: None }
+        Part { text, kind, span, marks: Marks::NONE, layers: Layers::NONE, via: None }
     }
 
     pub const fn computed(text: &'a str, span: Span) -> Part<'a> {

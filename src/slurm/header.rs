@@ -90,6 +90,11 @@ impl<'a> Header<'a> {
         self.components.iter().flat_map(|options| &options.settings)
     }
 
+    /// The indices of a job array.
+    pub fn array(&self) -> Option<values::Indices> {
+        values::array(self.options().known("array")?)
+    }
+
     pub fn is_heterogeneous(&self) -> bool {
         self.components.len() > 1
     }

@@ -2,7 +2,7 @@
 
 pub use crate::edit::Edit;
 pub use crate::job::marks::{self, Thing};
-pub use crate::job::{Backend, Given, Job, Launch, Launcher, LauncherKind, Starter, Step, programs};
+pub use crate::job::{Backend, Job, Launch, Launcher, LauncherKind, Starter, Step, programs};
 pub use crate::lint::wording::{self, brief, plural};
 pub use crate::lint::{Effect, Report, Severity};
 pub use crate::shell::eval::{Call, Found, Handler, Read};

@@ -4,8 +4,6 @@ mod json;
 pub mod overview;
 mod picture;
 
-use std::fmt::Write;
-
 use rustc_hash::FxHashSet;
 
 use super::printable;
@@ -31,7 +29,7 @@ fn gpus(job: &Job) -> Option<u64> {
 }
 
 pub fn gpu_hours(job: &Job) -> Option<f64> {
-    let runs = job.header.options().known("array").and_then(values::array).map_or(1, |array| array.count.max(1));
+    let runs = job.header.array().map_or(1, |array| array.count.max(1));
     Some(job.allocation.gpus?.n as f64 * job.time_minutes()? as f64 * runs as f64 / 60.0)
 }
 
@@ -93,7 +91,7 @@ fn allocation(job: &Job) -> String {
     if let Some(memory) = options.known("mem").and_then(values::megabytes).filter(|&size| size > 0) {
         text += &format!(", {} a node", values::spell_megabytes(memory));
     }
-    if let Some(array) = options.known("array").and_then(values::array) {
+    if let Some(array) = job.header.array() {
         text += &format!(", in each of {}", plural(array.count, "array task"));
     }
     text += &job.time_minutes().map_or(String::new(), |minutes| format!(", for {}", values::spell_minutes(minutes)));
@@ -150,28 +148,21 @@ fn host_name(value: Value) -> String {
 }
 
 fn meeting(launch: &Launch) -> Option<String> {
-    let exported = |name| launch.environment.exported(name).map(|(value, _)| value);
-    let (host, port, how) = match launch.worker_launcher() {
-        Some(launcher) if launcher.backend == Backend::Standalone => {
-            return Some("workers meet within each node".into());
-        }
-        Some(launcher) => {
-            let how = if launcher.backend == Backend::Dynamic { ", and draw their ranks there" } else { "" };
-            (launcher.host.map(|host| host.value), launcher.port.map(|port| port.value), how)
-        }
-        None if programs::runs_python(launch.program) && launch.workers()?.n > 1 => {
-            (exported("MASTER_ADDR"), exported("MASTER_PORT"), "")
-        }
+    let how = match launch.worker_launcher().map(|launcher| launcher.backend) {
+        Some(Backend::Standalone) => return Some("workers meet within each node".into()),
+        Some(Backend::Dynamic) => ", and draw their ranks there",
+        Some(_) => "",
+        None if programs::runs_python(launch.program) && launch.workers()?.n > 1 => "",
         None => return None,
     };
-    let mut text = match host {
-        Some(host) => format!("workers meet at {}", host_name(host)),
+    let mut text = match launch.host() {
+        Some(host) => format!("workers meet at {}", host_name(host.value)),
         None if launch.launcher.is_none() => {
             return Some("the script exports no MASTER_ADDR, so where workers meet is up to the program".into());
         }
         None => "workers meet at the launcher's default address".into(),
     };
-    port.and_then(|port| write!(text, ", port {}", port.text).ok());
+    text.extend(launch.port().map(|port| format!(", port {}", port.value.text)));
     Some(text + how)
 }
 

@@ -1,5 +1,6 @@
 //! Every figure here is the least that the job could do with, so what is reported cannot fit however Slurm lays it out.
 
+use super::asked::{self, read};
 use crate::lint::wording::plural;
 use crate::lint::{Effect, Report};
 use crate::shell::options::Options;
@@ -65,10 +66,6 @@ struct Needs<'a> {
     resources: [Need; 3],
 }
 
-fn read(options: &Options, name: &str, parse: impl FnOnce(&str) -> Option<u64>) -> Option<Count> {
-    Count::read(options.get(name)?, parse).filter(|count| count.n > 0)
-}
-
 fn times(a: Option<Count>, b: Option<Count>) -> Option<Count> {
     Some(a?.times(b?))
 }
@@ -77,21 +74,10 @@ fn largest<const N: usize>(counts: [Option<Count>; N]) -> Option<Count> {
     counts.into_iter().flatten().rev().max_by_key(|count| count.n)
 }
 
-pub(super) fn least_nodes(options: &Options) -> Option<Count> {
-    let least = read(options, "nodes", |text| Some(values::node_range(text)?.0));
-    let request = Request::new(options, false);
-    match (least, request.tasks.count()) {
-        (Some(_), None) if request.tasks.is_given() => None,
-        (Some(nodes), _) => Some(request.no_more_than_tasks(nodes)),
-        (None, tasks) => {
-            tasks.zip(request.tasks_per_node.count()).map(|(all, each)| Count { n: all.n.div_ceil(each.n), ..all })
-        }
-    }
-}
-
 impl<'a> Needs<'a> {
     fn new(options: &Options<'a>) -> Needs<'a> {
-        let (request, least_nodes, one) = (Request::new(options, false), least_nodes(options), Some(Count::fixed(1)));
+        let (request, least_nodes, one) =
+            (Request::new(options, false), asked::least_nodes(options), Some(Count::fixed(1)));
         // Beside --ntasks, --ntasks-per-node is only an upper bound.
         let node_tasks = request.tasks_per_node.count().filter(|_| !request.tasks.is_given()).or(one);
         let tasks = request.tasks.count().or(times(node_tasks, least_nodes));
@@ -124,7 +110,7 @@ impl<'a> Needs<'a> {
         Needs {
             least_nodes,
             most_nodes: most.iter().flatten().map(|count| count.n).min().unwrap_or(u64::MAX),
-            model: super::unknown_gpu_type::models(options).first().map(|found| found.1).filter(|_| !is_mixed),
+            model: asked::gpu_types(options).first().map(|found| found.1).filter(|_| !is_mixed),
             resources: [gpus, cpus, memory],
         }
     }

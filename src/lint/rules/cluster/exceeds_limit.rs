@@ -9,7 +9,7 @@ pub fn check(report: &mut Report) {
         // Slurm may cut the time down to --time-min.
         let time = super::value(options, if options.has("time-min") { "time-min" } else { "time" });
         let time = time.and_then(|(setting, text)| Some((setting.span(), values::minutes(text).filter(|&n| n > 0)?)));
-        let nodes = super::exceeds_hardware::least_nodes(options);
+        let nodes = super::asked::least_nodes(options);
         let objection = |partition: &Partition| {
             let longest = partition.max_time.as_deref().and_then(values::minutes).filter(|&n| n > 0);
             let (span, asked, most) = match (time.zip(longest), nodes.zip(partition.max_nodes)) {

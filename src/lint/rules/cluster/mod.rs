@@ -1,5 +1,6 @@
 //! The job against a cluster profile.
 
+mod asked;
 mod exceeds_hardware;
 mod exceeds_limit;
 mod site_policy;

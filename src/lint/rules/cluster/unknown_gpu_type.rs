@@ -1,13 +1,10 @@
 use crate::lint::{Effect, Report};
-use crate::shell::options::Options;
 use crate::slurm::cluster::{NodeKind, Partition};
-use crate::slurm::values::{self, Gpus};
-use crate::source::Span;
 
 pub fn check(report: &mut Report) {
     let job = report.job;
     for (cluster, options) in super::components(job) {
-        for (span, model) in models(options) {
+        for (span, model) in super::asked::gpu_types(options) {
             let (span, has) = (super::place(job, span), |kind: &NodeKind| kind.gpu_count(Some(model)) > 0);
             let objection = |partition: &Partition| {
                 let lacks = !partition.nodes.is_empty() && !partition.nodes.iter().any(has);
@@ -24,22 +21,4 @@ pub fn check(report: &mut Report) {
             }
         }
     }
-}
-
-/// Each type of GPU that is asked for, with the option that asks.
-pub(super) fn models<'a>(options: &Options<'a>) -> Vec<(Span, &'a str)> {
-    // --gres wins over --gpus-per-node.
-    let each_node =
-        if options.known("gres").is_some_and(|gres| gres.contains("gpu")) { "gres" } else { "gpus-per-node" };
-    let mut found = Vec::new();
-    for option in [each_node, "gpus", "gpus-per-task", "gpus-per-socket"] {
-        let Some((setting, list)) = super::value(options, option) else { continue };
-        for item in list.split(',') {
-            let gpus = if option == "gres" { values::gres_gpus(item) } else { values::gpus(item) };
-            if let Some(Gpus { count: 1.., model: Some(model) }) = gpus {
-                found.push((setting.span(), model));
-            }
-        }
-    }
-    found
 }

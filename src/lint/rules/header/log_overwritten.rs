@@ -5,7 +5,7 @@ pub fn check(report: &mut Report) {
     if options.known("open-mode").is_some_and(|mode| mode.starts_with('a')) {
         return;
     }
-    let tasks = options.known("array").and_then(values::array).map_or(1, |array| array.count);
+    let tasks = job.header.array().map_or(1, |array| array.count);
     let logs = ["output", "error"].into_iter().filter_map(|name| options.get(name));
     let logs = logs.filter_map(|log| {
         Some((log, log.known().filter(|name| !matches!(*name, "/dev/null" | "none" | "") && !name.contains('$'))?))

@@ -13,7 +13,7 @@ pub fn check(report: &mut Report) {
             Some(launcher) => {
                 (launcher.node_count, launcher.kind == LauncherKind::Torchrun || !launcher.has_unseen_settings)
             }
-            None if job.steps.is_empty() => (super::trainer_layout::nodes(job, launch), false),
+            None if job.steps.is_empty() => (job.nodes_told(launch), false),
             None => continue,
         };
         let Some(told) = told.filter(|told| told.n > 1 && launch.is_transparent()) else { continue };

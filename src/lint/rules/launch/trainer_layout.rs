@@ -1,16 +1,5 @@
 use crate::lint::rules::prelude::*;
 
-fn argument(job: &Job, launch: &Launch, names: &[&str]) -> Option<Count> {
-    let arg = programs::runs_python(launch.program)
-        .then(|| programs::argument(launch.program, |name| names.contains(&name), job.arena))??;
-    Count::of(arg.value, arg.span(), values::integer)
-}
-
-/// The number of nodes that the program is told of.
-pub(super) fn nodes(job: &Job, launch: &Launch) -> Option<Count> {
-    argument(job, launch, &["trainer.num_nodes", "num_nodes", "num-nodes", "fabric.num_nodes"])
-}
-
 pub fn check(report: &mut Report) {
     let job = report.job;
     for launch in
@@ -22,13 +11,13 @@ pub fn check(report: &mut Report) {
             continue;
         }
         let in_step = |count: Option<Count>| count.filter(|_| launch.step.is_some() && !launch.is_piece);
-        let devices = argument(job, launch, &["trainer.devices", "fabric.devices", "trainer.gpus"]);
+        let devices = job.count_told(launch, &["trainer.devices", "fabric.devices", "trainer.gpus"]);
         let pairs = [
-            (in_step(nodes(job, launch)), launch.layout.nodes, "node", "the step has", false),
+            (in_step(job.nodes_told(launch)), launch.layout.nodes, "node", "the step has", false),
             (in_step(devices), launch.layout.tasks_per_node, "device", "the tasks on each node number", false),
-            (argument(job, launch, &["trainer.nnodes"]), job.allocation.nodes, "node", "the job has", true),
+            (job.count_told(launch, &["trainer.nnodes"]), job.allocation.nodes, "node", "the job has", true),
             (
-                argument(job, launch, &["trainer.n_gpus_per_node"]),
+                job.count_told(launch, &["trainer.n_gpus_per_node"]),
                 job.allocation.gpus_per_node,
                 "GPU",
                 "each node has",

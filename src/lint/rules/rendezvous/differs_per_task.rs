@@ -9,9 +9,7 @@ pub fn check(report: &mut Report) {
         }) {
             continue;
         }
-        for (what, given) in
-            [("port", super::meeting::port(launch)), ("rendezvous id", launcher.and_then(|launcher| launcher.id))]
-        {
+        for (what, given) in [("port", launch.port()), ("rendezvous id", launcher.and_then(|launcher| launcher.id))] {
             let Some((given, part)) =
                 given.and_then(|given| Some((given, given.value.part_with(marks::DRAWN_IN_TASK)?)))
             else {

@@ -4,7 +4,7 @@ use crate::slurm::variables::PORT_OF_JOB;
 pub fn check(report: &mut Report) {
     let job = report.job;
     for launch in &job.launches {
-        let Some(port) = super::meeting::port(launch).filter(|port| !port.value.has(Marks::PICKED)) else { continue };
+        let Some(port) = launch.port().filter(|port| !port.value.has(Marks::PICKED)) else { continue };
         let sure = Severity::error_if(!port.value.has(Marks::ASSUMED) && launch.launcher.is_some());
         let (severity, message) = match (port.value.bounds(), port.value.known()) {
             (None, Some(text)) if !text.is_empty() && !text.contains('$') => {

@@ -1,29 +1,6 @@
-//! Where a launch's workers meet, whether a launcher's options say so or `MASTER_ADDR` and `MASTER_PORT` do.
+//! What the rules about meeting places share.
 
 use crate::lint::rules::prelude::*;
-
-/// Several processes that srun or mpirun starts with no launcher, so they rely on the variables that they inherit.
-pub fn is_plain_group(launch: &Launch) -> bool {
-    launch.launcher.is_none()
-        && launch.step.is_some()
-        && launch.layout.tasks.is_none_or(|tasks| tasks.n > 1)
-        && !programs::is_housekeeping(launch.program_name())
-}
-
-fn inherited<'a>(launch: &Launch<'a>, name: &str) -> Option<Given<'a>> {
-    launch.environment.exported(name).filter(|_| is_plain_group(launch)).map(|(value, span)| Given { value, span })
-}
-
-pub fn host<'a>(launch: &Launch<'a>) -> Option<Given<'a>> {
-    launch
-        .worker_launcher()
-        .filter(|launcher| launcher.backend != Backend::Standalone)
-        .map_or_else(|| inherited(launch, "MASTER_ADDR"), |launcher| launcher.host)
-}
-
-pub fn port<'a>(launch: &Launch<'a>) -> Option<Given<'a>> {
-    launch.worker_launcher().map_or_else(|| inherited(launch, "MASTER_PORT"), |launcher| launcher.port)
-}
 
 /// The launchers that one step starts on several nodes, and that expect each other.
 pub fn spread<'j, 'a>(job: &'j Job<'a>) -> impl Iterator<Item = (&'j Launch<'a>, &'j Launcher<'a>)> {
@@ -68,7 +45,7 @@ pub fn report_missing(report: &mut Report, name: &str, other: &str, example: &st
         let finding = match (used, partner) {
             (Some(part), _) => report.warning(Effect::Crash, part.span, format!("{name} is used here and never set, so it is empty unless your site sets it")),
             // A program that is handed its address in an argument has its own ways.
-            (None, Some((value, span))) if is_plain_group(launch) && !launch.program.iter().any(|arg| arg.text().contains(value.text) && value.literal().is_none()) => report
+            (None, Some((value, span))) if launch.is_plain_group() && !launch.program.iter().any(|arg| arg.text().contains(value.text) && value.literal().is_none()) => report
                 .warning(Effect::Crash, span, format!("{other} is exported without {name}; torch.distributed needs both, unless the program sets it"))
                 .also(job.launch_span(launch), "starts the workers without a launcher, which would set both"),
             _ => continue,

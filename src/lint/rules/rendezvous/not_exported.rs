@@ -62,9 +62,7 @@ fn settings(report: &mut Report) {
         let kept = launch.environment.variables.iter().filter(|(name, variable)| {
             !variable.exported && !variable.items.is_empty() && is_setting(name) && !used.contains(name)
         });
-        for (name, variable) in
-            kept.filter(|(name, _)| !name.starts_with("MASTER") || super::meeting::is_plain_group(launch))
-        {
+        for (name, variable) in kept.filter(|(name, _)| !name.starts_with("MASTER") || launch.is_plain_group()) {
             report
                 .warning(
                     Effect::Wrong,

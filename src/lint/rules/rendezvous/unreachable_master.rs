@@ -6,7 +6,8 @@ pub fn check(report: &mut Report) {
     let job = report.job;
     for launch in job.launches.iter().filter(|launch| launch.layout.spans_nodes().is_some() || launch.is_piece) {
         let launcher = launch.worker_launcher();
-        let Some(host) = super::meeting::host(launch)
+        let Some(host) = launch
+            .host()
             .filter(|_| launcher.is_none_or(|launcher| launcher.node_count.is_none_or(|nodes| nodes.n > 1)))
         else {
             continue;

@@ -5,8 +5,7 @@ use crate::slurm::{Asked, Request};
 type Conflict = (Releases, String, Span, Span);
 
 pub fn check(report: &mut Report) {
-    for options in &report.job.header.components {
-        let request = Request::new(options, !options.unread.is_empty());
+    for (options, request) in report.job.components() {
         if !request.asks_for_gpus() {
             continue;
         }

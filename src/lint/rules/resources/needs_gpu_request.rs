@@ -1,8 +1,7 @@
 use crate::lint::rules::prelude::*;
-use crate::slurm::Request;
 
 pub fn check(report: &mut Report) {
-    for options in report.job.header.components.iter().filter(|options| options.unread.is_empty()) {
+    for (options, request) in report.job.components().filter(|(_, request)| !request.partial) {
         if let Some(setting) = options
             .get("gpus-per-socket")
             .filter(|_| options.any_of(&["sockets-per-node", "extra-node-info"]).is_none())
@@ -11,7 +10,6 @@ pub fn check(report: &mut Report) {
                 .error(Effect::Refused, setting.span(), "sbatch refuses --gpus-per-socket without --sockets-per-node")
                 .help("use --gpus-per-node");
         }
-        let request = Request::new(options, false);
         if request.gpus.or(request.node_gpus()).or(request.gpus_per_task).is_given()
             || request.tasks_per_gpu.is_given() && request.tasks.or(request.nodes).is_given()
         {

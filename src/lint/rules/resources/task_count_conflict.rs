@@ -2,8 +2,7 @@ use crate::lint::rules::prelude::*;
 
 pub fn check(report: &mut Report) {
     let job = report.job;
-    for options in &job.header.components {
-        let request = crate::slurm::Request::new(options, false);
+    for (options, request) in job.components() {
         let (Some(tasks), false) = (request.tasks.count(), request.tasks_per_gpu.is_given()) else { continue };
         let range = options.get("nodes").and_then(|nodes| Some((values::node_range(nodes.known()?)?, nodes.span())));
         if options.has("nodes") && range.is_none() {
