@@ -85,6 +85,49 @@ fn what_cannot_stay_the_same_job_is_declined_at_its_line() {
         (&format!("1\nG=${{1:-2}}\n{torchrun} --nproc_per_node=$G --nnodes=2 a.py"), "srun", 5, "overridden"),
         ("2\nsrun --container-image=./a.sqsh python a.py", "deepspeed", 4, "hostfile"),
         ("2\nsrun --container-image=./a.sqsh python a.py", "mpirun", 4, "--container-image"),
+        ("2\nsrun apptainer exec --contain a.sif python a.py", "deepspeed", 4, "hostfile"),
+        ("2\nsrun apptainer exec --no-mount tmp,cwd a.sif python a.py", "deepspeed", 4, "hostfile"),
+        (
+            &format!("1\n[ -e x ] && G=1\n{torchrun} --nnodes=2 --nproc_per_node=${{G:=2}} a.py"),
+            "srun",
+            5,
+            "`--nproc_per_node=${G:=2}` gives the number of workers, and its value depends on a branch",
+        ),
+        (
+            &format!("1\nif [ -e x ]; then S='--tee=3 a.py'; fi\n{torchrun} --nnodes=2 ${{S:=b.py}}"),
+            "accelerate",
+            5,
+            "`${S:=b.py}` may hold the launcher's options",
+        ),
+        (
+            "2\nif [ -e x ]; then S=-n2; fi\nsrun ${S:=-l} python a.py",
+            "torchrun",
+            5,
+            "`${S:=-l}` may hold srun's counts",
+        ),
+        ("2\nif [ -e x ]; then S='srun -l'; fi\n${S:=srun} python a.py", "torchrun", 5, "depends on a branch"),
+        (
+            "2\nexport CUDA_VISIBLE_DEVICES=1,0\nsrun python a.py",
+            "mpirun",
+            4,
+            "srun replaces this CUDA_VISIBLE_DEVICES",
+        ),
+        (&format!("1\nexport PET_MAX_RESTARTS=3\n{torchrun} --nnodes=2 a.py"), "srun", 4, "torchrun's --max_restarts"),
+        (
+            &format!("1 --exclusive\nG=$SLURM_GPUS_ON_NODE\n{torchrun} --nnodes=2 --nproc_per_node=$G a.py"),
+            "srun",
+            5,
+            "under --exclusive",
+        ),
+        (
+            &format!("1\nsrun bash -c '[[ -e x ]] && cd x && {} --nnodes=2 a.py'", &torchrun[5..]),
+            "srun",
+            4,
+            "once on each",
+        ),
+        ("2\nmpirun python a.py", "srun", 4, "seem to use MPI"),
+        ("2 --signal=USR1@60\nsrun python a.py", "mpirun", 3, "would no longer reach"),
+        ("2 --signal=TERM@60\nsrun python a.py", "torchrun", 3, "would also reach torchrun"),
     ] {
         let folder = Folder::with(&[("a.sh", &format!("{header}{rest}\n"))]);
         let ran = folder.run(&["convert", "a.sh", "--to", style, "--in-place"]);
@@ -106,6 +149,116 @@ fn what_is_decided_at_submission_or_in_a_task_stays_so() {
     let result = converted(script, "accelerate");
     assert!(result.contains("G=${1:-2}\n") && result.contains("$((SLURM_JOB_NUM_NODES * $G))"), "{result}");
     assert!(result.contains("is_host=\\$(((SLURM_NODEID))"), "{result}");
+}
+
+/// A job on two nodes of two GPUs, with this many tasks on each.
+fn job(tasks: u32, body: &str) -> String {
+    format!("#!/bin/bash\n#SBATCH --nodes=2 --gres=gpu:2 --ntasks-per-node={tasks}\n\n{body}\n")
+}
+
+const TORCHRUN: &str = "torchrun --nnodes=2 --rdzv_backend=c10d --rdzv_endpoint=$(hostname):29500";
+
+#[test]
+fn a_container_that_mounts_the_working_folder_can_go_to_deepspeed() {
+    for options in ["--writable-tmpfs", "--fakeroot --no-home", "-c -B /data,$PWD", "--contain --bind=\"$PWD:$PWD\""] {
+        let result = converted(&job(2, &format!("srun apptainer exec {options} a.sif python a.py")), "deepspeed");
+        assert!(result.contains(&format!("apptainer exec {options} a.sif")), "{result}");
+    }
+}
+
+#[test]
+fn a_program_that_a_branch_chooses_is_left_to_the_branch() {
+    let script =
+        job(1, &format!("if [ -e x ]; then S=a.py; fi\nS=${{S:=b.py}}\nsrun {TORCHRUN} --nproc_per_node=2 $S"));
+    for style in ["srun", "deepspeed", "mpirun"] {
+        let result = converted(&script, style);
+        assert!(result.contains("S=${S:=b.py}\n") && result.ends_with("python3 -u $S\n"), "{result}");
+    }
+}
+
+#[test]
+fn a_count_that_follows_the_gpus_keeps_doing_so_or_is_said_to_be_fixed() {
+    for body in [
+        format!("srun {TORCHRUN} --nproc_per_node=$SLURM_GPUS_ON_NODE a.py"),
+        format!("G=$SLURM_GPUS_ON_NODE\nsrun {TORCHRUN} --nproc_per_node=$G a.py"),
+        format!("srun bash -c \"{TORCHRUN} --nproc_per_node=\\$SLURM_GPUS_ON_NODE a.py\""),
+    ] {
+        let (script, grown) = (job(1, &body), |script: &str| essence(&script.replace("gpu:2", "gpu:4")));
+        for style in ["accelerate", "deepspeed"] {
+            assert_eq!(grown(&converted(&script, style)), grown(&script), "{body} to {style}");
+        }
+        for style in ["srun", "mpirun"] {
+            let ran = convert(&script, &[style]);
+            assert!(ran.code == 0 && ran.stderr.contains("followed SLURM_GPUS_ON_NODE, and is now fixed"), "{ran:?}");
+        }
+    }
+    for (count, is_fixed) in [("$((G / 2))", true), ("gpu", true), ("2", false)] {
+        let script = job(1, &format!("G=$SLURM_GPUS_ON_NODE\nsrun {TORCHRUN} --nproc_per_node={count} a.py"));
+        let ran = convert(&script, &["deepspeed"]);
+        assert_eq!((ran.code, ran.stderr.contains("is now fixed")), (0, is_fixed), "{ran:?}");
+    }
+}
+
+#[test]
+fn what_only_the_old_launcher_used_goes_with_its_comments() {
+    let body = format!(
+        "# ---- Settings ----\n# ------------------\nPER_NODE=2\n\nexport PET_TEE=3\nexport ID=7\n\n# How it starts.\n\
+        export LAUNCHER=\"{TORCHRUN} --nproc_per_node=$PER_NODE --rdzv_id=$ID\"\n\n# Keep --nnodes in step.\nsrun $LAUNCHER a.py"
+    );
+    let ran = convert(&job(1, &body), &["srun"]);
+    for gone in ["PER_NODE=2", "PET_TEE", "LAUNCHER", "How it starts"] {
+        assert!(!ran.stdout.contains(gone), "{gone} in {ran:?}");
+    }
+    for kept in ["# ---- Settings ----\n", "export ID=7\n", "# Keep --nnodes in step.\n"] {
+        assert!(ran.stdout.contains(kept), "{kept} in {ran:?}");
+    }
+    for said in ["line 9: ID is no longer used here", "line 14: this comment speaks of --nnodes"] {
+        assert!(ran.stderr.contains(said), "{said} in {ran:?}");
+    }
+    let with_script = converted(&job(1, &format!("{body}\nbash evaluate.sh")), "srun");
+    assert!(with_script.contains("export LAUNCHER="), "{with_script}");
+}
+
+#[test]
+fn a_launcher_goes_after_the_activation_of_its_software() {
+    let script = job(2, "srun bash -c 'source venv/bin/activate && python a.py'");
+    for style in ["torchrun", "accelerate", "deepspeed"] {
+        let result = converted(&script, style);
+        assert!(result.rfind(style) > result.find("venv/bin/activate"), "{result}");
+        assert_eq!(essence(&converted(&result, "srun")), essence(&script));
+    }
+    // Each worker has to expand this for itself.
+    let ran = convert(&script.replace("a.py", "a.py --rank $SLURM_PROCID"), &["torchrun"]);
+    assert!(ran.stderr.contains("needs torchrun on PATH already before the task runs `source venv/"), "{ran:?}");
+}
+
+#[test]
+fn a_launcher_outlives_the_signal_that_warns_its_workers() {
+    let mut script = job(2, "#SBATCH --signal=USR1@60\nsrun python a.py");
+    for (style, traps) in [("torchrun", 1), ("deepspeed", 1), ("accelerate", 1), ("srun", 0)] {
+        script = converted(&script, style);
+        assert_eq!(script.matches("'trap \"\" USR1; exec ").count(), traps, "{script}");
+    }
+    assert!(!converted(&job(2, "#SBATCH --signal=B:USR1@60\nsrun python a.py"), "torchrun").contains("trap"));
+}
+
+#[test]
+fn ranks_that_need_no_mpi_can_leave_mpirun() {
+    let addressed = job(2, "export MASTER_ADDR=$(hostname) MASTER_PORT=29500\nmpirun python a.py");
+    assert_eq!(essence(&converted(&addressed, "srun")), essence(&addressed));
+    assert_eq!(convert(&job(2, "mpirun python a.py"), &["torchrun", "--program-reads", "torch"]).code, 0);
+}
+
+#[test]
+fn a_launch_right_below_the_header_leaves_the_new_directives_in_it() {
+    let script = job(2, "srun python a.py").replace("\n\n", "\n");
+    assert_eq!(essence(&converted(&script, "torchrun")), essence(&script));
+}
+
+#[test]
+fn a_lone_worker_goes_to_srun_without_a_count_for_each_node() {
+    let result = converted("#!/bin/bash\n#SBATCH --ntasks=1 --gres=gpu:1\nsrun torchrun --standalone a.py\n", "srun");
+    assert!(result.contains(" LOCAL_WORLD_SIZE=1\n"), "{result}");
 }
 
 #[test]

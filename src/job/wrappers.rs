@@ -26,9 +26,8 @@ static APPTAINER: &[Flag] = &[
     Flag::switch(&["cleanenv", "e"]),
     Flag::switch(&["containall", "C"]),
     Flag::switch(&["compat"]),
+    Flag::switch(&["contain", "c"]),
     Flag::switch(&[
-        "contain",
-        "c",
         "no-home",
         "writable",
         "w",

@@ -11,18 +11,25 @@ use crate::shell::quote;
 pub const VARIABLE: &str = "WORKER_SETUP";
 /// Carries Slurm's list of GPUs past deepspeed, which renumbers them.
 pub const SAVED_GPUS: &str = "JOB_GPUS";
+/// Starts the command that makes a launcher ignore a signal.
+pub const IGNORE: &str = "trap \"\" ";
 pub const COMMENT: &str = "# Each worker runs this first";
 
-/// What a style gives a worker for each of the five meanings of `Style::rank_variables`.
-fn sources(style: Style) -> [String; 5] {
-    let names = style.rank_variables();
-    names.map(|name| if name.is_empty() { format!("$(({} / {}))", names[0], names[3]) } else { format!("${name}") })
+/// What the new launcher gives a worker for each of the five meanings of `Style::rank_variables`.
+fn sources(work: &Work) -> [String; 5] {
+    let names @ [rank, _, _, local_size, _] = work.to.rank_variables();
+    names.map(|name| match name {
+        "" => format!("$(({rank} / {local_size}))"),
+        // Slurm sets this only where the option is given, and a lone task needs none.
+        "SLURM_NTASKS_PER_NODE" if work.workers == 1 => "1".into(),
+        _ => format!("${name}"),
+    })
 }
 
 /// The rank variables that the new launcher does not give by itself.
 fn missing(work: &Work) -> Vec<(&'static str, String)> {
     let (wanted, given) = (work.contract.ranks.rank_variables(), work.to.rank_variables());
-    let pairs = wanted.into_iter().zip(sources(work.to)).take(if work.contract.declared { 3 } else { 5 });
+    let pairs = wanted.into_iter().zip(sources(work)).take(if work.contract.declared { 3 } else { 5 });
     // srun tells a launcher its node's rank, and the workers inherit it.
     pairs
         .filter(|(name, _)| {

@@ -1,18 +1,23 @@
 //! Removes the assignments that a conversion has made unused.
 
 use super::draft::Draft;
-use super::{adapter, styles};
+use super::work::Work;
+use super::{Style, adapter, comments, styles};
 use crate::edit::Edit;
+use crate::job::Job;
 use crate::shell::eval::{Assignment, Found};
 use crate::source::Span;
 
-pub fn remove_unused(draft: &mut Draft) {
-    let job = draft.job;
-    let own = |set: &Assignment| [adapter::VARIABLE, styles::HOSTFILE].contains(&set.name);
+/// Returns the names of the script's own variables that went.
+pub fn remove_unused<'a>(draft: &mut Draft<'_, 'a>, works: &[Work]) -> Vec<&'a str> {
+    let (job, mut removed) = (draft.job, Vec::new());
+    let (launch_words, exports_matter) = (launch_words(works), runs_unseen_script(job));
+    let leaves_torchrun = works.iter().any(|work| work.from == Style::Torchrun && work.to != Style::Torchrun);
     // Later assignments go first, since they may be the only users of earlier ones.
     for set in job.trace.assignments.iter().rev().filter(|set| set.span.in_script() && set.context.process == 0) {
-        let was_used =
-            job.trace.reads.iter().any(|read| read.found == Found::Set(set.span) && draft.replaces(read.span));
+        let is_option = leaves_torchrun && styles::option_behind(set.name).is_some();
+        let was_used = is_option
+            || job.trace.reads.iter().any(|read| read.found == Found::Set(set.span) && draft.replaces(read.span));
         let Some(lines) = was_used
             .then(|| own_lines(draft, set))
             .flatten()
@@ -20,27 +25,48 @@ pub fn remove_unused(draft: &mut Draft) {
         else {
             continue;
         };
-        if own(set) {
+        if [adapter::VARIABLE, styles::HOSTFILE].contains(&set.name) {
             draft.edit(Edit::delete(with_own_remarks(draft, lines)));
-        } else if is_mentioned(draft, set)
+            continue;
+        }
+        if is_mentioned(draft, set)
             || job.trace.unseen.iter().any(|unseen| *unseen > set.span)
             || job.steps.iter().any(|step| set.span.contains(step.span()))
         {
             continue;
-        } else if set.exported || job.launches.iter().any(|launch| launch.environment.exported(set.name).is_some()) {
-            if set.value.prefix().trim().contains(' ') {
-                let indent = job.files[0].indent(lines.start as usize);
-                draft.edit(Edit::insert_before(lines, format!("{indent}# No longer part of the launch. It stays because it is exported, so the program may read it.\n")));
-                draft.tell(
-                    set.span,
-                    format!("{} is no longer used here; remove it unless the program reads it", set.name),
-                );
-            }
-        } else {
-            draft.edit(Edit::delete(without_double_gap(draft, lines)));
+        }
+        // A program may read an exported count or address, but has no use for the old launcher's command line.
+        let is_exported =
+            set.exported || job.launches.iter().any(|launch| launch.environment.exported(set.name).is_some());
+        let is_launchers = is_option || launch_words.iter().any(|word| set.span.contains(*word));
+        if !is_exported || is_launchers && !exports_matter {
+            draft.edit(Edit::delete(without_double_gap(draft, comments::with_own(draft, lines, set.name))));
             draft.tell(set.span, format!("removed {}, which nothing uses any more", set.name));
+            removed.push(set.name);
+        } else if !set.name.starts_with("MASTER_") && !Style::is_rank_variable(set.name) {
+            draft.tell(set.span, format!("{} is no longer used here; remove it unless the program reads it", set.name));
         }
     }
+    removed
+}
+
+/// Where the names and the options of the old launchers and steps are written.
+fn launch_words(works: &[Work]) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for work in works {
+        let launcher = work.launch.launcher.as_ref();
+        spans.extend(launcher.map(|launcher| launcher.words[launcher.name_length - 1].value.span()));
+        let options = launcher.map(|launcher| &launcher.options).into_iter().chain(work.step.map(|step| &step.options));
+        spans.extend(options.flat_map(|options| &options.settings).map(|setting| setting.arg.value.span()));
+    }
+    spans
+}
+
+/// Another shell script may build a launch from what this one exports.
+fn runs_unseen_script(job: &Job) -> bool {
+    let is_script = |name: &str| name.ends_with(".sh") || matches!(name, "bash" | "sh");
+    job.launches.iter().any(|launch| is_script(launch.program_name()) || job.untraced(launch).is_some())
+        || job.program_calls().any(|call| call.name() == "sbatch")
 }
 
 /// The assignment's lines, if nothing else stands on them and it is not all that a block holds.

@@ -1,6 +1,6 @@
 //! What a program may rely on: what its launcher gives it, and what an earlier conversion's adapter adds.
 
-use super::adapter::SAVED_GPUS;
+use super::adapter::{IGNORE, SAVED_GPUS};
 use super::{Reads, Style};
 use crate::job::{Job, Launch, Wrapper, WrapperKind};
 use crate::shell::is_name;
@@ -69,6 +69,11 @@ fn script<'a>(wrapper: &Wrapper<'a>) -> Option<&'a str> {
     }
 }
 
+/// Is this the shell that an earlier conversion put before a launcher, to have it ignore a signal?
+pub fn ignores_signal(wrapper: &Wrapper) -> bool {
+    is_adapter(wrapper) && script(wrapper).is_some_and(|script| script.starts_with(IGNORE))
+}
+
 /// Does this wrapper only pass ranks along? Such a one is replaced, so that adapters never pile up.
 pub fn is_adapter(wrapper: &Wrapper) -> bool {
     let only_maps_ranks = |command: &str| {
@@ -78,10 +83,15 @@ pub fn is_adapter(wrapper: &Wrapper) -> bool {
         })
     };
     let starts_launcher = |script: &str| {
-        script.starts_with("exec ")
-            && script.contains("_rank=")
-            && script.ends_with(" \"$@\"")
-            && !script.contains([';', '\n', '&'])
+        let after_trap = script.strip_prefix(IGNORE).and_then(|rest| Some(rest.split_once("; ")?.1));
+        let command = after_trap.unwrap_or(script);
+        let names_launcher = ["torch", "accelerate", "deepspeed"].iter().any(|name| command.contains(name));
+        let has_purpose =
+            after_trap.is_some() && names_launcher || command.contains("_rank=") || command.contains(SAVED_GPUS);
+        has_purpose
+            && command.starts_with("exec ")
+            && command.ends_with(" \"$@\"")
+            && !command.contains([';', '\n', '&'])
     };
     match (wrapper.words, script(wrapper)) {
         ([name, setting], _) => name.text() == "env" && setting.text().starts_with(SAVED_GPUS),

@@ -39,10 +39,12 @@ impl<'j, 'a> Draft<'j, 'a> {
         }
     }
 
-    /// Inserts text ahead of all else that is inserted there, once for each `key`.
+    /// Inserts text ahead of all but the directives that are inserted there, once for each `key`.
     pub fn insert_first(&mut self, at: Span, text: String, key: String) {
         if self.made.insert((at, key)) {
-            self.edits.insert(0, Edit::replace(at, text));
+            let directives =
+                self.edits.iter().rposition(|edit| edit.text.starts_with("#SBATCH")).map_or(0, |last| last + 1);
+            self.edits.insert(directives, Edit::replace(at, text));
         }
     }
 

@@ -41,13 +41,16 @@ pub fn read<'a>(job: &Job<'a>, launch: &Launch<'a>, worker: &[Arg<'a>]) -> Meeti
         (is_steady && !job.trace.assignments.iter().any(|set| set.span == span && set.context.realm > 0))
             .then_some(value)
     };
-    // A program that is handed an address may open it itself, whatever the variables say.
-    let has_address = worker.iter().any(|arg| {
-        arg.text().contains("tcp://")
-            || ["_port", "-port"].iter().any(|end| arg.text().split('=').next().is_some_and(|name| name.ends_with(end)))
-    });
     match (from_batch_shell("MASTER_ADDR"), from_batch_shell("MASTER_PORT")) {
-        (host @ Some(_), port @ Some(_)) if !has_address => Meeting::At { host, port, drawn: false },
+        (host @ Some(_), port @ Some(_)) if !names_address(worker) => Meeting::At { host, port, drawn: false },
         _ => Meeting::Own,
     }
+}
+
+/// A program that is handed an address may open it itself, whatever the variables say.
+pub fn names_address(worker: &[Arg]) -> bool {
+    worker.iter().any(|arg| {
+        let name = arg.text().split('=').next().unwrap_or("");
+        arg.text().contains("tcp://") || name.ends_with("_port") || name.ends_with("-port")
+    })
 }

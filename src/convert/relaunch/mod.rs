@@ -4,8 +4,11 @@
 //! style. The result is then analysed afresh, and is given out only if it is the same job.
 
 mod adapter;
+mod branches;
 mod cleanup;
+mod comments;
 mod contract;
+mod count;
 mod draft;
 mod header;
 mod meeting;
@@ -14,9 +17,11 @@ mod other_steps;
 mod preparation;
 mod reads;
 mod select;
+mod signal;
 mod splice;
 mod style;
 mod styles;
+mod task;
 mod verify;
 mod words;
 mod work;
@@ -75,7 +80,8 @@ fn write<'j, 'a>(job: &'j Job<'a>, works: &[Work<'_, 'a>], depth: Depth) -> Outc
     }
     other_steps::pin(&mut draft, works, &change)?;
     reads::rewrite(&mut draft, works, &change)?;
-    cleanup::remove_unused(&mut draft);
+    let removed = cleanup::remove_unused(&mut draft, works);
+    comments::point_out_stale(&mut draft, works, &removed);
     Ok(draft)
 }
 

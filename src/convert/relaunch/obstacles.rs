@@ -1,14 +1,12 @@
 //! What keeps a launch from being the same job under another launcher.
 
-use super::{Outcome, START, Style, decline};
-use crate::job::{Job, Language, Launch, Launcher, Wrapper, WrapperKind, programs};
+use super::work::Work;
+use super::{Outcome, START, Style, decline, meeting, task};
+use crate::job::{Job, Language, Launch, Launcher, Wrapper};
 use crate::lint::wording::brief;
 use crate::shell::Arg;
-use crate::shell::eval::{Call, Handler};
 use crate::shell::options::{Options, Setting};
 use crate::shell::syntax::ParseError;
-use crate::shell::syntax::ast::Stream;
-use crate::source::Span;
 
 const BY_HAND: &str = "convert the launch by hand";
 /// Checking a conversion compares each of these with each edit.
@@ -68,31 +66,6 @@ pub fn is_convertible(job: &Job, launch: &Launch, to: Style) -> Outcome<()> {
             "remove it",
         );
     }
-    let names_framework = |arg: &&Arg| {
-        ["horovod", "mpi4py", "jax"]
-            .iter()
-            .any(|name| arg.text().split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word == *name))
-    };
-    let plugin = step
-        .and_then(|step| step.options.get("mpi"))
-        .filter(|plugin| plugin.known() != Some("none") && launch.launcher.is_none());
-    if let Some(span) = plugin.map(|plugin| plugin.span()).or(launch
-        .program
-        .iter()
-        .find(names_framework)
-        .filter(|_| launch.launcher.is_none())
-        .map(Arg::span))
-    {
-        return decline(
-            job,
-            span,
-            format!(
-                "the program seems to find its peers through MPI or JAX, which {} does not serve in the same way",
-                to.name()
-            ),
-            "if it does not, remove this",
-        );
-    }
     let is_macro = |arg: &&Arg| {
         arg.value.parts.iter().any(|part| {
             part.is_text() && ["$$", "${local_rank}", "$local_rank"].iter().any(|text| part.text.contains(text))
@@ -108,7 +81,7 @@ pub fn is_convertible(job: &Job, launch: &Launch, to: Style) -> Outcome<()> {
     }
     if to == Style::Deepspeed
         && launch.nodes().is_none_or(|nodes| nodes.n > 1)
-        && let Some(container) = launch.containers().find(|container| !sees_working_folder(job, launch, container))
+        && let Some(container) = launch.containers().find(|container| !sees_working_folder(job, container))
     {
         return decline(
             job,
@@ -120,11 +93,43 @@ pub fn is_convertible(job: &Job, launch: &Launch, to: Style) -> Outcome<()> {
     launch.launcher.as_ref().map_or(Ok(()), |launcher| is_replaceable(job, launch, launcher, to))
 }
 
+/// Declines a program that seems to find its peers through MPI or JAX, and not at an address.
+pub fn finds_its_peers(job: &Job, work: &Work) -> Outcome<()> {
+    let (launch, to) = (work.launch, work.to.name());
+    if launch.launcher.is_some() {
+        return Ok(());
+    }
+    let is_framework = |word: &str| ["horovod", "mpi4py", "jax"].contains(&word);
+    let named =
+        launch.program.iter().find(|arg| arg.text().split(|c: char| !c.is_ascii_alphanumeric()).any(is_framework));
+    let plugin = work.step.and_then(|step| step.options.get("mpi")).filter(|plugin| plugin.known() != Some("none"));
+    if let Some(span) = plugin.map(Setting::span).or(named.map(Arg::span)) {
+        let reason = format!(
+            "the program seems to find its peers through MPI or JAX, which {to} does not serve in the same way"
+        );
+        return decline(job, span, reason, "if it does not, remove this");
+    }
+    let has_peers = launch.workers().is_none_or(|workers| workers.n > 1);
+    let has_address = launch.environment.exported("MASTER_ADDR").is_some() || meeting::names_address(work.worker);
+    if work.contract.ranks == Style::Mpirun && work.from == Style::Mpirun && has_peers && !has_address {
+        let reason = format!(
+            "the ranks get no address to meet at, so they seem to use MPI, which {to} does not set up as mpirun does"
+        );
+        return decline(
+            job,
+            job.launch_span(launch),
+            reason,
+            "if they do not, say what the program reads with --program-reads",
+        );
+    }
+    Ok(())
+}
+
 fn is_replaceable(job: &Job, launch: &Launch, launcher: &Launcher, to: Style) -> Outcome<()> {
     let at = job.launch_span(launch);
     if !to.starts_workers()
         && launcher.workers.is_some_and(|workers| workers.n > 1)
-        && let Some(span) = done_once_per_node(job, launch, launcher)
+        && let Some(span) = task::side_effect(job, launch)
     {
         return decline(
             job,
@@ -147,7 +152,7 @@ fn is_replaceable(job: &Job, launch: &Launch, launcher: &Launcher, to: Style) ->
     }
     let nodes = if launch.step.is_some() || launcher.reaches_nodes { launch.nodes() } else { job.allocation.nodes };
     let agrees = nodes.zip(launcher.node_count).is_some_and(|(nodes, told)| nodes.n == told.n);
-    if !agrees || launch.copies_per_node().is_none_or(|copies| copies.n != 1) || !job.runs_in_every_task(launch) {
+    if !agrees || launch.copies_per_node().is_none_or(|copies| copies.n != 1) || !task::always_starts(job, launch) {
         return decline(
             job,
             at,
@@ -179,35 +184,14 @@ pub fn no_equivalent<T>(job: &Job, setting: &Setting, owner: Style, target: Styl
 }
 
 /// Apptainer mounts it unless told not to. The others mount only what they are given.
-fn sees_working_folder(job: &Job, launch: &Launch, container: &Wrapper) -> bool {
+fn sees_working_folder(job: &Job, container: &Wrapper) -> bool {
     let is_apptainer = container.name.starts_with("singularity") || container.name.starts_with("apptainer");
-    let mounts = job.step_of(launch).and_then(|step| step.options.get("container-mounts"));
-    is_apptainer && !container.options.has("contain")
-        || mounts.is_some_and(|mounts| job.text(mounts.span()).replace(['"', '{', '}'], "").contains("$PWD:$PWD"))
-}
-
-/// Something in the launcher's task that several tasks on one node could not safely all do.
-fn done_once_per_node(job: &Job, launch: &Launch, launcher: &Launcher) -> Option<Span> {
-    let own = job.call(launcher.call);
-    let is_launch = |call: &Call| {
-        call.index == own.index
-            || launch.wrappers.iter().any(|wrapper| wrapper.call == call.index)
-            || (own.index..=launch.program_call).contains(&call.index)
+    let lists = |options: &[&str], wanted: &str| {
+        container.options.settings.iter().filter(|setting| options.contains(&setting.typed)).any(|setting| {
+            job.text(setting.span()).replace(['"', '{', '}'], "").split([' ', '=', ',']).any(|item| item == wanted)
+        })
     };
-    let overwrites = |call: &Call| {
-        let mut written = call.redirects.iter().filter(|redirect| redirect.stream == Stream::Write);
-        written
-            .find(|redirect| !redirect.target.text.as_str().starts_with("/dev/"))
-            .map(|redirect| redirect.text.span())
-    };
-    let in_task =
-        job.trace.calls.iter().filter(|call| call.context.realm > 0 && call.context.realm == own.context.realm);
-    let mut commands = in_task.filter(|call| !call.context.in_substitution).filter_map(|call| {
-        let acts = call.handler == Handler::Program && !is_launch(call) && !programs::can_run_side_by_side(call.name());
-        overwrites(call).or(acts.then(|| call.span()))
-    });
-    let mut around =
-        launch.wrappers.iter().filter(|wrapper| !wrapper.under_launcher && wrapper.kind == WrapperKind::Plain);
-    let profiler = around.find(|wrapper| programs::is_profiler(wrapper.name)).and_then(|wrapper| wrapper.words.first());
-    commands.next().or(profiler.map(Arg::span))
+    let is_withheld = container.options.has("contain") || lists(&["no-mount"], "cwd");
+    lists(&["container-mounts", "bind", "B"], "$PWD:$PWD")
+        || is_apptainer && (!is_withheld || lists(&["bind", "B"], "$PWD"))
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
 use super::words::{Line, Place};
-use super::{Outcome, decline};
+use super::{Outcome, branches, decline};
 use crate::edit::Edit;
 use crate::job::{Environment, Job};
 use crate::shell::eval::Call;
@@ -75,6 +75,7 @@ pub fn site(draft: &Draft, call: &Call, arg: &Arg) -> Outcome<Site> {
             format!("`{}` is written in another file", arg.text()),
             "move the launch into this script",
         ),
+        None if branches::is_undecided(arg) => branches::undecided(draft.job, arg, "is where the new launch would go"),
         None => decline(
             draft.job,
             arg.word,

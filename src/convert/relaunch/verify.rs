@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 
+use super::branches::{self, possibilities};
 use super::draft::Draft;
 use super::meeting::Meeting;
 use super::work::{Work, number};
@@ -9,7 +10,7 @@ use super::{Outcome, Style, contract, decline};
 use crate::job::{Job, Launch, marks, programs};
 use crate::lint::wording::brief;
 use crate::lint::{self, Finding, Severity};
-use crate::shell::eval::Call;
+use crate::shell::eval::{Assignment, Call};
 use crate::shell::syntax::ParseError;
 use crate::shell::{Arg, Kind, Marks, Part, Quote, Value};
 use crate::source::Span;
@@ -25,15 +26,14 @@ fn differs(job: &Job, at: Span, what: &str) -> Outcome<()> {
 
 pub fn same_job<'a>(draft: &Draft<'_, 'a>, new: &Job<'a>, works: &[Work<'_, 'a>], first: Span) -> Outcome<()> {
     let old = draft.job;
-    let differs = |at: Span, what: String| differs(old, at, &what);
     if let Some(ParseError::Syntax { .. }) = new.syntax.error {
-        return differs(first, "its quoting would break".into());
+        return differs(old, first, "its quoting would break");
     }
     let hardware = |job: &Job| {
         [job.allocation.nodes, job.allocation.gpus, job.allocation.cpus.filter(|_| !job.request.exclusive)].map(number)
     };
     if hardware(old) != hardware(new) || new.trace.exhausted {
-        return differs(first, "it would hold other nodes, GPUs or CPUs".into());
+        return differs(old, first, "it would hold other nodes, GPUs or CPUs");
     }
 
     let kept: Vec<&Launch> = old
@@ -44,18 +44,17 @@ pub fn same_job<'a>(draft: &Draft<'_, 'a>, new: &Job<'a>, works: &[Work<'_, 'a>]
         })
         .collect();
     if kept.len() != new.launches.len() {
-        return differs(first, "it would start other programs".into());
+        return differs(old, first, "it would start other programs");
     }
     let compare = Comparison { draft };
     for (before, after) in kept.into_iter().zip(&new.launches) {
-        let difference = match works.iter().find(|work| std::ptr::eq(work.launch, before)) {
-            Some(work) => compare.converted(work, new, after),
-            None => compare.untouched(before, after),
-        };
-        difference.map_or(Ok(()), |what| differs(old.launch_span(before), what))?;
+        match works.iter().find(|work| std::ptr::eq(work.launch, before)) {
+            Some(work) => compare.converted(work, new, after)?,
+            None => compare.untouched(before, after)?,
+        }
     }
     if let Some(call) = compare.changed_command(new) {
-        return differs(call.span(), format!("`{}` would get other arguments", call.name()));
+        return differs(old, call.span(), &format!("`{}` would get other arguments", call.name()));
     }
     Ok(())
 }
@@ -93,9 +92,18 @@ impl<'a> Comparison<'_, '_, 'a> {
                 == spelt(after, &|span| span.in_script().then_some(span.start))
     }
 
+    /// Where one analysis picked a possibility for a word, the other may have left it open.
     fn same_words(&self, before: &[Arg], after: &[Arg]) -> bool {
-        before.len() == after.len()
-            && before.iter().zip(after).all(|(before, after)| self.same(before.value, after.value))
+        let same = |(before, after): (&Arg, &Arg)| match [before, after].map(|arg| arg.value.has(Marks::PICKED)) {
+            [true, false] => possibilities(after.value).into_iter().any(|after| self.same(before.value, after)),
+            [false, true] => possibilities(before.value).into_iter().any(|before| self.same(before, after.value)),
+            _ => self.same(before.value, after.value),
+        };
+        before.len() == after.len() && before.iter().zip(after).all(same)
+    }
+
+    fn differs(&self, launch: &Launch, what: &str) -> Outcome<()> {
+        differs(self.draft.job, self.draft.job.launch_span(launch), what)
     }
 
     /// The first exported variable that `after` sees otherwise.
@@ -104,7 +112,7 @@ impl<'a> Comparison<'_, '_, 'a> {
         before: &Launch<'a>,
         after: &Launch<'a>,
         matters: impl Fn(&str, Span) -> bool,
-    ) -> Option<String> {
+    ) -> Option<&'a str> {
         let exported = before
             .environment
             .variables
@@ -114,7 +122,7 @@ impl<'a> Comparison<'_, '_, 'a> {
             let now = after.environment.exported(name).map(|(value, _)| value);
             variable.value().is_some_and(|value| now.is_none_or(|now| !self.same(value, now)))
         });
-        changed.next().map(|(name, _)| format!("the program would see another {name}"))
+        changed.next().map(|(name, _)| *name)
     }
 
     /// Is this one of the script's own variables, and not one that holds the launch?
@@ -134,7 +142,7 @@ impl<'a> Comparison<'_, '_, 'a> {
         name == "PWD" || span != Span::NOWHERE && !self.draft.replaces(span) && !is_edited && !holds_launch()
     }
 
-    fn untouched(&self, before: &Launch<'a>, after: &Launch<'a>) -> Option<String> {
+    fn untouched(&self, before: &Launch<'a>, after: &Launch<'a>) -> Outcome<()> {
         let shape = |launch: &Launch| {
             [
                 launch.layout.nodes,
@@ -144,26 +152,33 @@ impl<'a> Comparison<'_, '_, 'a> {
             .map(number)
         };
         if shape(before) != shape(after) && !before.is_direct() {
-            return Some("this step would have other nodes, tasks or GPUs".into());
+            return self.differs(before, "this step would have other nodes, tasks or GPUs");
         }
         if !self.same_words(before.program, after.program) {
-            return Some(format!("`{}` would get other arguments", before.program_name()));
+            return self.differs(before, &format!("`{}` would get other arguments", before.program_name()));
         }
-        self.changed_variable(before, after, |name, span| self.is_the_scripts(name, span))
+        let changed = self.changed_variable(before, after, |name, span| self.is_the_scripts(name, span));
+        changed.map_or(Ok(()), |name| self.differs(before, &format!("the program would see another {name}")))
     }
 
-    fn converted(&self, work: &Work<'_, 'a>, new: &Job<'a>, after: &Launch<'a>) -> Option<String> {
+    fn converted(&self, work: &Work<'_, 'a>, new: &Job<'a>, after: &Launch<'a>) -> Outcome<()> {
         let before = work.launch;
         if new.launcher_name(after) != Some(work.to.name())
             || [before.workers(), before.nodes()].map(number) != [after.workers(), after.nodes()].map(number)
         {
-            return Some(format!("{} would not start the same workers", work.to.name()));
+            return self.differs(before, &format!("{} would not start the same workers", work.to.name()));
         }
         if !self.same_words(&essence(before), &essence(after)) {
-            return Some(format!(
-                "the program would run as `{}`",
-                brief(&after.program.iter().map(Arg::text).collect::<Vec<_>>().join(" "))
-            ));
+            if let Some(arg) = before.program.iter().find(|arg| arg.value.has(Marks::PICKED)) {
+                return branches::undecided(self.draft.job, arg, "gives the program");
+            }
+            return self.differs(
+                before,
+                &format!(
+                    "the program would run as `{}`",
+                    brief(&after.program.iter().map(Arg::text).collect::<Vec<_>>().join(" "))
+                ),
+            );
         }
         if let Meeting::At { host, port, drawn } = work.meeting {
             let exported = |name| after.environment.exported(name).map(|(value, _)| value);
@@ -177,9 +192,14 @@ impl<'a> Comparison<'_, '_, 'a> {
                 .zip(now)
                 .any(|(was, now)| was.is_some_and(|was| now.is_none_or(|now| !self.same(was, now))))
             {
-                return Some("the workers would meet at another address".into());
+                return self.differs(before, "the workers would meet at another address");
             }
         }
+        self.same_environment(work, after)
+    }
+
+    fn same_environment(&self, work: &Work<'_, 'a>, after: &Launch<'a>) -> Outcome<()> {
+        let (job, before) = (self.draft.job, work.launch);
         let ranks = &work.contract.ranks.rank_variables()[..if work.contract.declared { 0 } else { 5 }];
         let knows_gpus = before.layout.gpus_per_node.is_some() && after.layout.gpus_per_node.is_some();
         let is_in_adapter = |span: Span| {
@@ -187,14 +207,26 @@ impl<'a> Comparison<'_, '_, 'a> {
                 wrapper.words.iter().flat_map(|word| word.value.parts).any(|part| part.span.contains(span))
             })
         };
-        self.changed_variable(before, after, |name, span| match name {
+        let changed = self.changed_variable(before, after, |name, span| match name {
             "MASTER_ADDR" | "MASTER_PORT" if before.launcher.is_some() || work.to.starts_workers() => false,
             "CUDA_VISIBLE_DEVICES" => knows_gpus,
             "OMP_NUM_THREADS" => true,
             "PATH" if after.environment.exported(name).is_some_and(|(path, _)| path.text.ends_with(":.")) => false,
             "SLURM_NTASKS_PER_NODE" if work.to == Style::Srun => false,
             _ => ranks.contains(&name) || self.is_the_scripts(name, span) && !is_in_adapter(span),
-        })
+        });
+        let Some(name) = changed else { return Ok(()) };
+        let is_export =
+            |set: &&Assignment| set.name == name && set.context.realm == 0 && set.calls_before <= before.call;
+        if name == "CUDA_VISIBLE_DEVICES"
+            && work.has_srun() != work.has_srun_after()
+            && let Some(export) = job.trace.assignments.iter().rfind(is_export)
+        {
+            let reason =
+                format!("srun replaces this {name} with the job's GPUs, and without srun the workers get it as it is");
+            return decline(job, export.span, reason, "remove it, since Slurm sets it to the job's GPUs");
+        }
+        self.differs(before, &format!("the program would see another {name}"))
     }
 
     /// A command of the batch shell, other than a launch, that would not run as it did.

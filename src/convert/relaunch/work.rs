@@ -1,12 +1,13 @@
 //! The one model that every launcher is read into and written from.
 
 use super::contract::{self, Contract};
+use super::count::{self, Spelling};
 use super::meeting::{self, Meeting};
-use super::words::{Piece, Word};
-use super::{Outcome, Reads, Style, decline, obstacles};
-use crate::job::{Environment, Job, Launch, Step, WrapperKind, marks};
+use super::words::Word;
+use super::{Outcome, Reads, Style, branches, decline, obstacles, task};
+use crate::job::{Environment, Job, Launch, Launcher, Starter, Step, WrapperKind, marks};
 use crate::shell::eval::Call;
-use crate::shell::{Arg, Marks, Value};
+use crate::shell::{Arg, Value};
 use crate::slurm::Count;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,9 +24,9 @@ pub struct Work<'j, 'a> {
     pub step: Option<&'j Step<'a>>,
     pub from: Style,
     pub to: Style,
+    /// On each node.
     pub workers: u64,
-    /// How the script spells `workers`, if that is a default which the user may override at submission.
-    pub overridable_workers: Option<String>,
+    pub spelling: Spelling<'a>,
     pub one_node: bool,
     pub meeting: Meeting<'a>,
     pub contract: Contract,
@@ -50,18 +51,14 @@ pub fn read<'j, 'a>(
     to: Style,
     reads: Option<Reads>,
 ) -> Outcome<Work<'j, 'a>> {
-    let (at, step) = (job.launch_span(launch), job.step_of(launch));
-    let Some(workers) = launch
-        .launcher
-        .as_ref()
-        .map_or(launch.layout.tasks_per_node, |launcher| launcher.workers)
-        .filter(|workers| workers.n > 0)
-    else {
-        return decline(job, at, "the number of workers on each node is not known", "write it as a number");
-    };
+    branches::is_one_launch(job, launch)?;
+    let workers = count::workers(job, launch)?;
     obstacles::is_convertible(job, launch, to)?;
-    let workers_word = overridable_count(job, launch, to)?;
-    let (call, old, worker) = words(job, launch)?;
+    let spelling = count::spelling(job, launch, workers, to)?;
+    let (call, old, worker) = match task::program_after_activation(job, launch).filter(|_| to.starts_workers()) {
+        Some(call) => (call, &[][..], launch.program),
+        None => words(job, launch)?,
+    };
     let form = match launch.launcher.as_ref().map(|launcher| &launcher.options) {
         Some(options) if options.has("module") => Form::Module,
         Some(options) if !options.has("no_python") => Form::Script,
@@ -75,37 +72,9 @@ pub fn read<'j, 'a>(
         .is_none_or(|launcher| launcher.nodes.is_some_and(|nodes| nodes.value.has(marks::NODE_COUNT)));
     let one_node = launch.nodes().is_some_and(|nodes| nodes.n == 1 && (nodes.sure || !follows_slurm));
     let meeting = if contract.own_meeting { Meeting::Own } else { meeting::read(job, launch, worker) };
-    Ok(Work {
-        launch,
-        step,
-        from,
-        to,
-        workers: workers.n,
-        overridable_workers: workers_word,
-        one_node,
-        meeting,
-        contract,
-        call,
-        old,
-        worker,
-        form,
-    })
-}
-
-/// A count such as `${GPUS:-4}` must stay a variable, which only a launcher's own option can take.
-fn overridable_count(job: &Job, launch: &Launch, to: Style) -> Outcome<Option<String>> {
-    let counts = ["nproc_per_node", "num_gpus", "num_processes"];
-    let setting = launch.launcher.as_ref().and_then(|launcher| launcher.options.any_of(&counts));
-    let Some(setting) = setting.filter(|setting| setting.value().has(Marks::DEFAULT)) else { return Ok(None) };
-    match Word::spelling(job, setting.value()).map(|word| word.0).as_deref() {
-        Some([Piece::Batch(text)]) if to.holds_port() && setting.name() != "num_processes" => Ok(Some(text.clone())),
-        _ => decline(
-            job,
-            setting.span(),
-            format!("the number of workers can be overridden at submission, and {} would need it fixed", to.name()),
-            "write it as a number",
-        ),
-    }
+    let step = job.step_of(launch);
+    let work = Work { launch, step, from, to, workers, spelling, one_node, meeting, contract, call, old, worker, form };
+    obstacles::finds_its_peers(job, &work).map(|()| work)
 }
 
 /// The call that holds the launch's words, the words that go, and those of the worker.
@@ -169,6 +138,12 @@ impl<'a> Work<'_, 'a> {
         Ok(word)
     }
 
+    /// What the user calls the old launcher.
+    pub fn old_name(&self) -> &'static str {
+        let is_legacy = self.launch.launcher.as_ref().is_some_and(Launcher::is_legacy);
+        if is_legacy { "torch.distributed.launch" } else { self.from.name() }
+    }
+
     /// The script's variables as they are before any launcher adds its own.
     pub fn environment(&self) -> &Environment<'a> {
         self.launch.launcher.as_ref().map_or(&self.launch.environment, |launcher| &launcher.environment)
@@ -182,5 +157,13 @@ impl<'a> Work<'_, 'a> {
     /// Does it go through srun or mpirun afterwards?
     pub fn has_step_after(&self) -> bool {
         self.step.is_some() || !self.one_node || !self.to.starts_workers()
+    }
+
+    pub fn has_srun(&self) -> bool {
+        self.step.is_some_and(|step| step.starter == Starter::Srun)
+    }
+
+    pub fn has_srun_after(&self) -> bool {
+        self.has_step_after() && self.to != Style::Mpirun
     }
 }

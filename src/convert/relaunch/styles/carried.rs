@@ -3,7 +3,9 @@
 use crate::convert::relaunch::draft::Draft;
 use crate::convert::relaunch::words::{Line, Word, option};
 use crate::convert::relaunch::work::Work;
-use crate::convert::relaunch::{Outcome, obstacles};
+use crate::convert::relaunch::{Outcome, Style, decline, obstacles};
+use crate::job::{Job, Launcher, LauncherKind};
+use crate::shell::Value;
 use crate::shell::options::Setting;
 
 /// Options whose effect a `Work` holds, besides those that `LauncherKind::option_names` lists.
@@ -57,8 +59,7 @@ pub fn options(draft: &mut Draft, work: &Work) -> Outcome<Vec<Line>> {
         |setting: &&Setting| launcher.options.get(setting.name()).is_some_and(|last| last.words == setting.words);
     for setting in launcher.options.settings.iter().filter(is_last) {
         let (name, at) = (setting.name(), setting.span());
-        let is_default = setting.known().is_some_and(|value| DEFAULTS.contains(&(name, value)));
-        if is_default || MODELLED.contains(&name) || launcher.kind.option_names().contains(&name) {
+        if is_kept(launcher, name, setting.value()) {
             continue;
         }
         match Word::spelling(job, setting.value()).filter(|_| work.to.holds_port() && SHARED.contains(&name)) {
@@ -73,5 +74,35 @@ pub fn options(draft: &mut Draft, work: &Work) -> Outcome<Vec<Line>> {
             None => return obstacles::no_equivalent(job, setting, work.from, work.to),
         }
     }
+    if work.from == Style::Torchrun && work.to != Style::Torchrun {
+        no_option_in_variables(job, launcher, work.to)?;
+    }
     Ok(lines)
+}
+
+/// Does the new launch do what this option says, without being told?
+fn is_kept(launcher: &Launcher, name: &str, value: Value) -> bool {
+    MODELLED.contains(&name)
+        || launcher.kind.option_names().contains(&name)
+        || value.known().is_some_and(|value| DEFAULTS.contains(&(name, value)))
+}
+
+/// The option of torchrun's whose default this variable gives.
+pub fn option_behind(variable: &str) -> Option<&'static str> {
+    let name = variable.strip_prefix("PET_")?;
+    LauncherKind::Torchrun.grammar().flags().map(|flag| flag.name()).find(|own| own.eq_ignore_ascii_case(name))
+}
+
+fn no_option_in_variables(job: &Job, torchrun: &Launcher, to: Style) -> Outcome<()> {
+    for (variable, _) in torchrun.environment.variables {
+        let Some(name) = option_behind(variable) else { continue };
+        if let Some((value, at)) = torchrun.environment.exported(variable)
+            && !is_kept(torchrun, name, value)
+            && !COSMETIC.contains(&name)
+        {
+            let reason = format!("{variable} is torchrun's --{name}, which {} does not take from there", to.name());
+            return decline(job, at, reason, "give it as an option, or remove it");
+        }
+    }
+    Ok(())
 }

@@ -15,12 +15,12 @@ pub fn write(order: &Order) -> Written {
     }
     written.name.extend(order.name("deepspeed", "deepspeed.launcher.runner"));
     if work.one_node {
-        written.options.push(option("num_gpus", Word::text(work.workers)));
+        written.options.push(option("num_gpus", order.workers()));
     } else {
-        written.preparation = Some(format!(
-            "export {HOSTFILE}=$PWD/hostfile.$SLURM_JOB_ID\n{HOSTFILE_WRITER}{}/' >\"${HOSTFILE}\"",
-            work.workers
-        ));
+        let count = order.workers();
+        let slots = if count.is_text() { count.plain() } else { format!("'{}'", count.plain()) };
+        written.preparation =
+            Some(format!("export {HOSTFILE}=$PWD/hostfile.$SLURM_JOB_ID\n{HOSTFILE_WRITER}{slots}/' >\"${HOSTFILE}\""));
         written.options.extend([
             line("--no_ssh"),
             option("hostfile", Word::exported(HOSTFILE)),

@@ -12,14 +12,19 @@ mod threads;
 mod torchrun;
 mod worker;
 
+use std::fmt::Display;
+
+use super::count::Spelling;
 use super::draft::Draft;
 use super::header::Change;
-use super::words::{Line, Place, Word, line};
+use super::words::{Line, Piece, Place, Word, line};
 use super::work::{Form, Work};
-use super::{Outcome, Style, adapter, preparation, splice};
+use super::{Outcome, Style, adapter, preparation, signal, splice};
+use crate::convert::Note;
 use address::Address;
+pub use carried::option_behind;
 pub use deepspeed::{HOSTFILE, HOSTFILE_WRITER};
-pub use srun::add_options;
+pub use srun::{STEP_COUNTS, add_options};
 
 const NODES: &str = "$SLURM_JOB_NUM_NODES";
 
@@ -45,18 +50,20 @@ struct Written {
 
 impl Written {
     /// What only a task can expand goes into a shell of the task's, unless the words are in one already.
-    fn lines(self, in_task_shell: bool) -> Vec<Line> {
+    /// So does the ignoring of a signal.
+    fn lines(self, ignored_signal: Option<&str>, in_task_shell: bool) -> Vec<Line> {
         let Written { name, options, .. } = self;
         let needs_task = |line: &Line| line.iter().any(Word::needs_task);
-        if in_task_shell || !options.iter().chain([&name]).any(needs_task) {
+        if ignored_signal.is_none() && (in_task_shell || !options.iter().chain([&name]).any(needs_task)) {
             return [name].into_iter().filter(|name| !name.is_empty()).chain(options).collect();
         }
         let (inside, outside): (Vec<Line>, Vec<Line>) = options.into_iter().partition(needs_task);
         // An interpreter that the batch shell must spell travels as `$0`.
         let interpreter = name.iter().find(|word| !word.is_text() && !word.needs_task());
         let spell = |word: &Word| if Some(word) == interpreter { "\"$0\"".into() } else { word.plain() };
+        let trap = ignored_signal.map_or(String::new(), |signal| format!("{}{signal}; ", adapter::IGNORE));
         let script = format!(
-            "exec {} \"$@\"",
+            "{trap}exec {} \"$@\"",
             name.iter().chain(inside.iter().flatten()).map(spell).collect::<Vec<_>>().join(" ")
         );
         let shell =
@@ -77,14 +84,18 @@ impl Order<'_> {
     }
 
     fn workers(&self) -> Word {
-        self.work.overridable_workers.as_ref().map_or(Word::text(self.work.workers), Word::batch)
+        match &self.work.spelling {
+            Spelling::Expansion(count) => Word(vec![count.clone()]),
+            _ => Word::text(self.work.workers),
+        }
     }
 
     fn all_workers(&self) -> Word {
-        match &self.work.overridable_workers {
-            Some(count) if !self.work.one_node => Word::batch(format!("$((SLURM_JOB_NUM_NODES * {count}))")),
-            Some(_) => self.workers(),
-            None => total(self.work.one_node, self.work.workers),
+        match &self.work.spelling {
+            _ if self.work.one_node => self.workers(),
+            Spelling::Expansion(Piece::Batch(count)) => Word::batch(on_all_nodes(count)),
+            Spelling::Expansion(Piece::Task(count)) => Word::task(&on_all_nodes(count)),
+            _ => total(false, self.work.workers),
         }
     }
 
@@ -97,12 +108,16 @@ impl Order<'_> {
     }
 }
 
+fn on_all_nodes(count: impl Display) -> String {
+    format!("$((SLURM_JOB_NUM_NODES * {count}))")
+}
+
 /// `count` for each node, in all.
 pub fn total(one_node: bool, count: u64) -> Word {
     match (one_node, count) {
         (true, _) => Word::text(count),
         (_, 1) => Word::batch(NODES),
-        _ => Word::batch(format!("$((SLURM_JOB_NUM_NODES * {count}))")),
+        _ => Word::batch(on_all_nodes(count)),
     }
 }
 
@@ -133,7 +148,11 @@ pub fn write(draft: &mut Draft, work: &Work, change: &Change) -> Outcome<()> {
     launcher.options.extend(carried::options(draft, work)?);
     paragraphs.extend([launcher.preparation.take(), threads::keep(draft, work), adapter].into_iter().flatten());
 
-    let mut lines = launcher.lines(work.call.context.realm > 0 && matches!(site.place, Place::Script(_)));
+    let ignored = signal::to_ignore(job, work)?;
+    if let Some(signal) = ignored {
+        draft.note(Note::General(format!("{} ignores {signal}, which --signal sends for the workers", work.to.name())));
+    }
+    let mut lines = launcher.lines(ignored, work.call.context.realm > 0 && matches!(site.place, Place::Script(_)));
     if work.to == Style::Torchrun {
         torchrun::end_options(work, &mut worker.lines);
     }

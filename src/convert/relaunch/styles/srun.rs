@@ -10,7 +10,8 @@ use crate::convert::relaunch::{Outcome, Style, decline, obstacles};
 use crate::edit::Edit;
 use crate::job::{Environment, Job, Step};
 
-const COUNTS: [&str; 6] =
+/// The options that shape a step, and are written anew.
+pub const STEP_COUNTS: [&str; 6] =
     ["ntasks", "ntasks-per-node", "ntasks-per-gpu", "cpus-per-task", "gpus-per-task", "overcommit"];
 /// Options that the workers can do without.
 const HARMLESS: [&str; 10] =
@@ -60,7 +61,7 @@ pub fn edit(draft: &mut Draft, work: &Work, step: &Step, change: &Change) -> Out
     }
     let mut old = Vec::new();
     for setting in &step.options.settings {
-        if COUNTS.contains(&setting.name()) || header::is_dropped_binding(draft, setting)? {
+        if STEP_COUNTS.contains(&setting.name()) || header::is_dropped_binding(draft, setting)? {
             old.extend(&step.words[setting.words.0..setting.words.1]);
         }
     }
@@ -72,7 +73,8 @@ pub fn edit(draft: &mut Draft, work: &Work, step: &Step, change: &Change) -> Out
 pub fn retire(draft: &mut Draft, step: &Step) -> Outcome<()> {
     for setting in &step.options.settings {
         let name = setting.name();
-        let is_harmless = COUNTS.contains(&name) || HARMLESS.contains(&name) && !setting.value().text.contains('=');
+        let is_harmless =
+            STEP_COUNTS.contains(&name) || HARMLESS.contains(&name) && !setting.value().text.contains('=');
         if name == "label" {
             draft.tell(setting.span(), "dropped --label; mpirun's --tag-output does the like");
         } else if !header::is_dropped_binding(draft, setting)? && !is_harmless {
