@@ -125,6 +125,7 @@ fn what_cannot_stay_the_same_job_is_declined_at_its_line() {
             4,
             "once on each",
         ),
+        ("2\nsrun python mpi_pi.py", "torchrun", 4, "seem to use MPI"),
         ("2\nmpirun python a.py", "srun", 4, "seem to use MPI"),
         ("2 --signal=USR1@60\nsrun python a.py", "mpirun", 3, "would no longer reach"),
         ("2 --signal=TERM@60\nsrun python a.py", "torchrun", 3, "would also reach torchrun"),
@@ -253,6 +254,14 @@ fn ranks_that_need_no_mpi_can_leave_mpirun() {
 fn a_launch_right_below_the_header_leaves_the_new_directives_in_it() {
     let script = job(2, "srun python a.py").replace("\n\n", "\n");
     assert_eq!(essence(&converted(&script, "torchrun")), essence(&script));
+}
+
+#[test]
+fn no_idle_line_is_written() {
+    let continued = converted(&job(2, "srun \\\n  --label \\\n  python a.py"), "deepspeed");
+    assert!(continued.lines().all(|line| line.trim() != "\\"), "{continued}");
+    let one_node = converted(&job(2, "srun python a.py").replace("nodes=2", "nodes=1"), "deepspeed");
+    assert!(!one_node.contains("head_node"), "{one_node}");
 }
 
 #[test]

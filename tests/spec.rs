@@ -117,6 +117,7 @@ fn a_script_too_long_for_a_spec_is_declined() {
     let wide = format!("#!/bin/bash\n#SBATCH -N 1\ncat <<'END'\n{}END\n", format!("{:>99}\n", "x").repeat(41_000));
     for (script, complaint) in [
         (commented(50_001), "job.sh:50001: not converted: a script of more than 50,000 lines"),
+        (commented(2) + &"a;".repeat(500_000), "job.sh:1: not converted: a script of more than 500,000 words"),
         (wide, "job.sh:1: not converted: the spec would be larger than 4 MiB"),
     ] {
         let ran = convert("job.sh", &script, "yaml");
@@ -346,6 +347,19 @@ fn a_launch_from_scratch_gets_its_launcher_written() {
     assert_eq!(script_of(&plain.replace("srun", "mpirun")), format!("{header}\nmpirun ./solve\n"));
     let halves = script_of(&plain.replace("./solve", "train.py, workers_per_node: 2"));
     assert!(halves.ends_with("--ntasks-per-node=2\n\nsrun python train.py\n"), "{halves}");
+}
+
+#[test]
+fn a_launch_from_scratch_takes_any_signal() {
+    for (launcher, signal) in LAUNCHERS.into_iter().flat_map(|launcher| [(launcher, "USR1"), (launcher, "TERM")]) {
+        let spec = format!(
+            "version: 1\nresources: {{nodes: 2, gpus_per_node: 2}}\nslurm: [signal={signal}@60]\n\
+            steps:\n  - launch: {{launcher: {launcher}, program: a.py}}\n"
+        );
+        let script = script_of(&spec);
+        assert_eq!(first_launch(&plan("job.sh", &script))["launch"]["launcher"], launcher, "{script}");
+        assert!(launcher != "srun" || script.contains("LOCAL_RANK="), "{script}");
+    }
 }
 
 #[test]

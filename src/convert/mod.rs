@@ -10,6 +10,7 @@ use crate::job::{Job, Subject};
 use crate::source::Refusal;
 use crate::yaml;
 use product::{Note, Product};
+use relaunch::Goal;
 pub use relaunch::{Reads, Style};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -79,7 +80,9 @@ pub fn convert<'a>(arena: &'a Bump, subject: Subject<'a>, bytes: &[u8], request:
         (Target::Yaml, _) if is_spec => spec::tidy(arena, subject)?,
         (Target::Yaml, _) => spec::from_script(subject, bytes)?,
         (_, style) if is_spec => spec::export(arena, subject, style, request.reads)?,
-        (_, Some(style)) => relaunch::relaunch(arena, subject, bytes, style, request.reads)?,
+        (_, Some(style)) => {
+            relaunch::relaunch(arena, subject, bytes, Goal { style, reads: request.reads, is_from_scratch: false })?
+        }
         (_, None) => Product::unchanged(&Job::analyse(arena, subject)?, bytes, "already a script"),
     };
     Ok(Converted { summary: product.summary(), bytes: product.bytes })

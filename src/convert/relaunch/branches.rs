@@ -2,6 +2,8 @@
 //!
 //! The analysis goes on with one of the possibilities, and a conversion must hold for all of them.
 
+use rustc_hash::FxHashSet;
+
 use super::styles::STEP_COUNTS;
 use super::{Outcome, decline};
 use crate::job::{Job, Launch, Starter};
@@ -11,10 +13,16 @@ use crate::slurm::Tool;
 
 /// The values that this may have.
 pub fn possibilities(value: Value) -> Vec<Value> {
-    match value.lone().map(|part| part.kind) {
-        Some(Kind::Either(choices)) => choices.iter().copied().flat_map(possibilities).collect(),
-        _ => vec![value],
+    let (mut open, mut found, mut seen) = (vec![value], Vec::new(), FxHashSet::default());
+    while let Some(value) = open.pop() {
+        match value.lone().map(|part| part.kind) {
+            // Branches share their earlier choices, which would otherwise double with each one.
+            Some(Kind::Either(choices)) if seen.insert(choices.as_ptr()) => open.extend(choices.iter()),
+            Some(Kind::Either(_)) => {}
+            _ => found.push(value),
+        }
     }
+    found
 }
 
 pub fn is_undecided(arg: &Arg) -> bool {

@@ -42,6 +42,14 @@ use work::Work;
 /// The place for what concerns the whole script.
 const START: Span = Span { file: 0, start: 0, end: 0 };
 
+#[derive(Clone, Copy)]
+pub struct Goal {
+    pub style: Style,
+    pub reads: Option<Reads>,
+    /// The script's srun only holds the place of a launch that a spec describes, so it never ran as such.
+    pub is_from_scratch: bool,
+}
+
 type Outcome<T> = Result<T, Declined>;
 
 fn decline<T>(job: &Job, at: Span, reason: impl Into<String>, help: impl Into<String>) -> Outcome<T> {
@@ -49,18 +57,12 @@ fn decline<T>(job: &Job, at: Span, reason: impl Into<String>, help: impl Into<St
 }
 
 /// `bytes` are the file behind `subject`. A script that already has the style comes back unchanged.
-pub(super) fn relaunch<'a>(
-    arena: &'a Bump,
-    subject: Subject<'a>,
-    bytes: &[u8],
-    style: Style,
-    reads: Option<Reads>,
-) -> Result<Product, Error> {
+pub(super) fn relaunch<'a>(arena: &'a Bump, subject: Subject<'a>, bytes: &[u8], goal: Goal) -> Result<Product, Error> {
     let job = Job::analyse(arena, Subject { for_conversion: true, ..subject })?;
     obstacles::is_understood(&job)?;
-    let works = select::works(&job, style, reads)?;
+    let works = select::works(&job, goal)?;
     let Some(first) = works.first() else {
-        return Ok(Product::unchanged(&job, bytes, &format!("already uses {}", style.name())));
+        return Ok(Product::unchanged(&job, bytes, &format!("already uses {}", goal.style.name())));
     };
     // A launcher is best rewritten where it is written. Where that cannot work, the command that uses it may do.
     let [preferred, fallback] = if works.iter().any(|work| work.launch.launcher.is_some()) {

@@ -99,22 +99,25 @@ pub fn finds_its_peers(job: &Job, work: &Work) -> Outcome<()> {
     if launch.launcher.is_some() {
         return Ok(());
     }
-    let is_framework = |word: &str| ["horovod", "mpi4py", "jax"].contains(&word);
-    let named =
-        launch.program.iter().find(|arg| arg.text().split(|c: char| !c.is_ascii_alphanumeric()).any(is_framework));
+    let naming = |names: &[&str]| {
+        let has_name =
+            |arg: &&Arg| arg.text().split(|c: char| !c.is_ascii_alphanumeric()).any(|word| names.contains(&word));
+        launch.program.iter().find(has_name).map(Arg::span)
+    };
     let plugin = work.step.and_then(|step| step.options.get("mpi")).filter(|plugin| plugin.known() != Some("none"));
-    if let Some(span) = plugin.map(Setting::span).or(named.map(Arg::span)) {
+    if let Some(span) = plugin.map(Setting::span).or(naming(&["horovod", "mpi4py", "jax"])) {
         let reason = format!(
             "the program seems to find its peers through MPI or JAX, which {to} does not serve in the same way"
         );
         return decline(job, span, reason, "if it does not, remove this");
     }
+    // Weaker signs count only where the workers have no other way to meet.
+    let hints_at_mpi = work.contract.ranks == Style::Mpirun || naming(&["mpi"]).is_some();
     let has_peers = launch.workers().is_none_or(|workers| workers.n > 1);
     let has_address = launch.environment.exported("MASTER_ADDR").is_some() || meeting::names_address(work.worker);
-    if work.contract.ranks == Style::Mpirun && work.from == Style::Mpirun && has_peers && !has_address {
-        let reason = format!(
-            "the ranks get no address to meet at, so they seem to use MPI, which {to} does not set up as mpirun does"
-        );
+    if hints_at_mpi && has_peers && !has_address && !work.contract.declared && work.to != Style::Mpirun {
+        let reason =
+            format!("the workers get no address to meet at and seem to use MPI, which may not work under {to}");
         return decline(
             job,
             job.launch_span(launch),

@@ -1,12 +1,12 @@
 //! Picks the launches that start workers, and leaves the job's other steps alone.
 
 use super::work::{self, Work};
-use super::{Outcome, Reads, START, Style, decline};
+use super::{Goal, Outcome, START, Style, decline};
 use crate::job::{Job, Launch, Launcher, LauncherKind, Starter, Step, WrapperKind, programs};
 use crate::lint::wording::plural;
 
 /// The launches to convert. None means that the script has the style already.
-pub fn works<'j, 'a>(job: &'j Job<'a>, to: Style, reads: Option<Reads>) -> Outcome<Vec<Work<'j, 'a>>> {
+pub fn works<'j, 'a>(job: &'j Job<'a>, goal: Goal) -> Outcome<Vec<Work<'j, 'a>>> {
     let (mut works, mut obstacle, mut has_style) = (Vec::new(), None, false);
     let has_launcher = job.launches.iter().any(|launch| launch.worker_launcher().is_some());
     for launch in job
@@ -15,14 +15,14 @@ pub fn works<'j, 'a>(job: &'j Job<'a>, to: Style, reads: Option<Reads>) -> Outco
         .filter(|launch| !programs::is_housekeeping(launch.program_name()) || launch.launcher.is_some())
     {
         let Some(from) = style_of(job, launch) else { continue };
-        if from == to && !launch.launcher.as_ref().is_some_and(Launcher::is_legacy) {
+        if from == goal.style && !launch.launcher.as_ref().is_some_and(Launcher::is_legacy) {
             has_style = true;
         } else if launch.launcher.is_some() {
-            works.push(work::read(job, launch, from, to, reads)?);
+            works.push(work::read(job, launch, from, goal)?);
         } else {
             // A step that is not one Python worker for each GPU is some other part of the job, and stays as it is.
             match is_group(job, launch, has_launcher) {
-                Ok(()) => works.push(work::read(job, launch, from, to, reads)?),
+                Ok(()) => works.push(work::read(job, launch, from, goal)?),
                 Err(declined) => obstacle = obstacle.or(Some(declined)),
             }
         }

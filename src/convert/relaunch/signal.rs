@@ -13,7 +13,7 @@ pub fn to_ignore(job: &Job, work: &Work) -> Outcome<Option<&'static str>> {
         return Ok(None);
     };
     let help = "send it to the batch shell with `B:` and pass it on from a trap, or remove it";
-    if work.has_srun() != work.has_srun_after() {
+    if work.has_srun() != work.has_srun_after() && !work.is_from_scratch {
         let change =
             if work.has_srun() { "would no longer reach all the workers" } else { "would start to reach the workers" };
         return decline(job, setting.span(), format!("this signal goes to srun's tasks, and {change}"), help);
@@ -24,7 +24,7 @@ pub fn to_ignore(job: &Job, work: &Work) -> Outcome<Option<&'static str>> {
     }
     // The launchers handle TERM, INT and their like themselves, by ending the workers.
     match ["USR1", "USR2"].into_iter().find(|name| values::signal_number(name) == Some(signal.number)) {
-        None => decline(
+        None if !work.is_from_scratch => decline(
             job,
             setting.span(),
             format!("this signal would also reach {}, which may then end the workers", to.name()),

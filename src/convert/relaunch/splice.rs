@@ -223,7 +223,12 @@ fn lay_out(file: &SourceFile, target: Span, place: Place, lines: &[Line], enviro
     let ends_with_program = lines.last()?.first()?.plain().starts_with("python");
     let breaks_after =
         !ends_with_program && !after.trim_start().starts_with(['\\', '"', '\'', ')']) && !after.trim().is_empty();
-    let lead = if before.len() + texts[0].len() > 80 && before.ends_with(' ') && place == Place::Plain && !in_array {
+    let lead = if before.len() + texts[0].len() > 80
+        && before.ends_with(' ')
+        && !before.trim().is_empty()
+        && place == Place::Plain
+        && !in_array
+    {
         &separator[1..]
     } else {
         ""

@@ -4,7 +4,7 @@ use super::contract::{self, Contract};
 use super::count::{self, Spelling};
 use super::meeting::{self, Meeting};
 use super::words::Word;
-use super::{Outcome, Reads, Style, branches, decline, obstacles, task};
+use super::{Goal, Outcome, Style, branches, decline, obstacles, task};
 use crate::job::{Environment, Job, Launch, Launcher, Starter, Step, WrapperKind, marks};
 use crate::shell::eval::Call;
 use crate::shell::{Arg, Value};
@@ -24,6 +24,7 @@ pub struct Work<'j, 'a> {
     pub step: Option<&'j Step<'a>>,
     pub from: Style,
     pub to: Style,
+    pub is_from_scratch: bool,
     /// On each node.
     pub workers: u64,
     pub spelling: Spelling<'a>,
@@ -44,13 +45,8 @@ pub fn number(count: Option<Count>) -> Option<u64> {
     count.map(|count| count.n)
 }
 
-pub fn read<'j, 'a>(
-    job: &'j Job<'a>,
-    launch: &'j Launch<'a>,
-    from: Style,
-    to: Style,
-    reads: Option<Reads>,
-) -> Outcome<Work<'j, 'a>> {
+pub fn read<'j, 'a>(job: &'j Job<'a>, launch: &'j Launch<'a>, from: Style, goal: Goal) -> Outcome<Work<'j, 'a>> {
+    let Goal { style: to, reads, is_from_scratch } = goal;
     branches::is_one_launch(job, launch)?;
     let workers = count::workers(job, launch)?;
     obstacles::is_convertible(job, launch, to)?;
@@ -73,7 +69,22 @@ pub fn read<'j, 'a>(
     let one_node = launch.nodes().is_some_and(|nodes| nodes.n == 1 && (nodes.sure || !follows_slurm));
     let meeting = if contract.own_meeting { Meeting::Own } else { meeting::read(job, launch, worker) };
     let step = job.step_of(launch);
-    let work = Work { launch, step, from, to, workers, spelling, one_node, meeting, contract, call, old, worker, form };
+    let work = Work {
+        launch,
+        step,
+        from,
+        to,
+        is_from_scratch,
+        workers,
+        spelling,
+        one_node,
+        meeting,
+        contract,
+        call,
+        old,
+        worker,
+        form,
+    };
     obstacles::finds_its_peers(job, &work).map(|()| work)
 }
 

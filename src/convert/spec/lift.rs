@@ -14,8 +14,9 @@ use crate::lint::{self, wording::plural};
 use crate::shell::HOLE;
 use crate::source::{MAX_BYTES, Refusal, SourceFile, lines};
 
-/// Proving a spec takes two analyses and a reading of the YAML, which past this is a long wait.
+/// Proving a spec takes two analyses and a reading of the YAML, which past these is a long wait.
 const MAX_LINES: usize = 50_000;
+const MAX_WORDS: usize = 500_000;
 const SHORTEN: &str = "move the bulk of the commands to a file that the script runs";
 
 /// How much of a script a spec takes apart.
@@ -67,6 +68,7 @@ fn decline(subject: Subject, at: usize, reason: impl Into<String>, help: &str) -
 /// The offset of something that no spec can hold, why, and what to do about it.
 fn obstacle(subject: Subject, bytes: &[u8]) -> Option<(usize, &'static str, &'static str)> {
     let text = subject.file;
+    let mut words = text.split([' ', '\t', '\n', ';', '&', '|']).filter(|word| !word.is_empty());
     let obstacles = [
         (
             std::str::from_utf8(bytes).err().map(|error| error.valid_up_to()),
@@ -89,6 +91,7 @@ fn obstacle(subject: Subject, bytes: &[u8]) -> Option<(usize, &'static str, &'st
             "a script of more than 50,000 lines is too long for a spec",
             SHORTEN,
         ),
+        (words.nth(MAX_WORDS).map(|_| 0), "a script of more than 500,000 words is too long for a spec", SHORTEN),
     ];
     obstacles.into_iter().find_map(|(at, reason, help)| Some((at?, reason, help)))
 }

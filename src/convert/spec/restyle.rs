@@ -8,7 +8,7 @@ use super::lift_launch::{by_command, style};
 use super::model::{Launch, name};
 use super::render::Rendered;
 use super::sheet::part;
-use crate::convert::relaunch::relaunch;
+use crate::convert::relaunch::{Goal, relaunch};
 use crate::convert::{Declined, Error, Note, Reads, Style};
 use crate::job::{Job, Subject, programs};
 use crate::shell::{Input, Value};
@@ -77,11 +77,14 @@ pub fn restyle<'a>(
     let reads = reads.or(if let [all] = expected[..] { all } else { None });
     let target = wanted.or(changed.map(|launch| launch.launcher.value.0));
     let is_bare = is_bare && !expected.is_empty();
+    let is_as_named = |launch: &Launch| wanted.is_none_or(|wanted| wanted == launch.launcher.value.0);
+    let is_from_scratch = rendered.launches.iter().any(|(_, launch)| launch.via.is_empty() && is_as_named(launch));
+    let goal = |style| Goal { style, reads, is_from_scratch };
     match target {
         // Plain srun sets none of torch's variables. The way back from torchrun adds them.
         None | Some(Style::Srun) if is_bare && reads == Some(Reads::Torch) => {
-            let through_torchrun = convert(arena, spec, &file, script.input, Style::Torchrun, reads)
-                .and_then(|there| convert(arena, spec, &file, there.input, Style::Srun, reads));
+            let through_torchrun = convert(arena, spec, &file, script.input, goal(Style::Torchrun))
+                .and_then(|there| convert(arena, spec, &file, there.input, goal(Style::Srun)));
             match through_torchrun {
                 Ok(back) => script.input = back.input,
                 Err(Error::Declined(why)) if !is_stated => {
@@ -91,7 +94,7 @@ pub fn restyle<'a>(
                 Err(error) => return Err(error),
             }
         }
-        Some(target) => script = convert(arena, spec, &file, script.input, target, reads)?,
+        Some(target) => script = convert(arena, spec, &file, script.input, goal(target))?,
         None => {}
     }
     // Nobody has seen the plain srun, so how it was changed is of no interest.
@@ -104,8 +107,7 @@ fn convert<'a>(
     spec: Subject<'a>,
     file: &SourceFile,
     old: &'a Input<'a>,
-    style: Style,
-    reads: Option<Reads>,
+    goal: Goal,
 ) -> Result<Script<'a>, Error> {
     let old_lines: Vec<usize> = lines(old.text).map(|line| line.0).chain([old.text.len()]).collect();
     let place = |index: usize| {
@@ -115,7 +117,7 @@ fn convert<'a>(
     };
     let spec_line = |line: usize| file.line_of(place(line.saturating_sub(1)).start as usize);
     let subject = Subject::file(arena, spec.name, old.text, spec.site, spec.neighbours);
-    let converted = relaunch(arena, subject, old.text.as_bytes(), style, reads).map_err(|error| match error {
+    let converted = relaunch(arena, subject, old.text.as_bytes(), goal).map_err(|error| match error {
         Error::Declined(declined) => Error::Declined(Declined { line: spec_line(declined.line), ..declined }),
         other => other,
     })?;

@@ -37,7 +37,9 @@ pub fn choose(job: &Job, work: &Work, paragraphs: &mut Vec<String>) -> Outcome<A
                 format!("${{MASTER_PORT:-{PORT_OF_JOB}}}")
             };
             Address {
-                host: Some(define("head_node", &format!("${{MASTER_ADDR:-{FIRST_NODE}}}"))),
+                // On one node, deepspeed takes no host.
+                host: (work.to != Style::Deepspeed || !work.one_node)
+                    .then(|| define("head_node", &format!("${{MASTER_ADDR:-{FIRST_NODE}}}"))),
                 port: Some(define("launcher_port", &port)),
                 drawn: is_textbook,
             }
