@@ -52,6 +52,9 @@ const PROSE: [&str; 16] = [
     "diff",
 ];
 
+/// Starts the name of a file that is about to replace another. A run that is killed may leave one behind.
+pub const DRAFT_PREFIX: &str = ".sbatchlint-";
+
 fn extension(name: &str) -> &str {
     name.rsplit_once('.').map_or("", |(_, extension)| extension)
 }
@@ -59,7 +62,7 @@ fn extension(name: &str) -> &str {
 /// Could a file of this name, met while walking a folder, be a job?
 pub fn is_candidate(name: &str) -> bool {
     let is_readme = base_name(name).get(..6).is_some_and(|start| start.eq_ignore_ascii_case("readme"));
-    !PROSE.contains(&extension(name)) && !is_readme
+    !PROSE.contains(&extension(name)) && !is_readme && !base_name(name).starts_with(DRAFT_PREFIX)
 }
 
 impl<'a> Document<'a> {
@@ -95,7 +98,7 @@ impl<'a> Document<'a> {
     pub fn subject(&self, arena: &'a Bump) -> Subject<'a> {
         let whole = Subject::file(arena, self.name, self.text, &self.settings.site, self.neighbours);
         if self.kind() == Kind::Template {
-            Subject { script: job::with_holes(arena, whole.script), ..whole }
+            Subject { script: job::with_stand_ins(arena, whole.script), ..whole }
         } else {
             whole
         }

@@ -20,8 +20,17 @@ pub struct Error {
 
 pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    vet(text)?;
-    serde_yaml::from_str(text).map_err(|error| explain(&error))
+    let read = vet(text).and_then(|()| serde_yaml::from_str(text).map_err(|error| explain(&error)));
+    read.map_err(|error| no_break_space(text).filter(|cause| cause.line <= error.line).unwrap_or(error))
+}
+
+/// Pasted text may have one after a key or a dash. It looks like a blank, and the parser complains of a later line.
+fn no_break_space(text: &str) -> Option<Error> {
+    let is_faulty = |line: &str| {
+        line.split_once('\u{a0}').is_some_and(|(before, _)| before.trim().is_empty() || before.ends_with([':', '-']))
+    };
+    let message = "this holds a no-break space (U+00A0), which is no blank in YAML; retype it".into();
+    Some(Error { line: 1 + text.lines().position(is_faulty)?, message })
 }
 
 /// A list or mapping that has not ended yet.
@@ -40,7 +49,7 @@ fn vet(text: &str) -> Result<(), Error> {
     let (mut size, mut repeated, mut documents) = (0, 0usize, 0);
     for event in Parser::new_from_str(text) {
         let (event, span) =
-            event.map_err(|error| Error { line: error.marker().line(), message: error.info().into() })?;
+            event.map_err(|error| Error { line: error.marker().line(), message: plainly(error.info()) })?;
         let refuse = |message: String| Err(Error { line: span.start.line(), message });
         if let (
             Event::Scalar(..) | Event::Alias(_) | Event::SequenceStart(..) | Event::MappingStart(..),
@@ -101,12 +110,36 @@ fn explain(error: &serde_yaml::Error) -> Error {
             message = message.replacen(&format!(", expected {expected}"), &suggestion, 1);
         }
     }
-    for (serde, plain) in
-        [("unknown field", "unknown key"), ("missing field", "missing key"), ("unknown variant", "unknown value")]
-    {
-        message = message.replacen(serde, plain, 1);
-    }
-    Error { line, message }
+    Error { line, message: plainly(&message) }
+}
+
+/// The libraries' terms, and the words for them that someone who writes YAML knows.
+const TERMS: [(&str, &str); 13] = [
+    ("unknown field", "unknown key"),
+    ("missing field", "missing key"),
+    ("unknown variant", "unknown value"),
+    (
+        "invalid type: map, expected a string",
+        "expected text, and found `key: value`; write `name=value`, or use quotes",
+    ),
+    ("invalid type: ", "found "),
+    ("found map", "found `key: value`"),
+    ("found sequence", "found a list"),
+    ("found string", "found the text"),
+    ("expected a sequence", "expected a list, as in `[a, b]`"),
+    ("expected a map", "expected `key: value` pairs, with a blank after each colon"),
+    ("expected u32", "expected a whole number"),
+    ("expected u64", "expected a whole number"),
+    ("found unknown anchor", "a value that starts with `*` needs quotes"),
+];
+
+fn plainly(message: &str) -> String {
+    // A file that is not YAML at all is quoted whole, as one text.
+    let message = match message.rsplit_once(", expected struct ") {
+        Some((found, _)) => format!("{}expected a map", found.split("invalid type").next().unwrap_or("")),
+        None => message.into(),
+    };
+    TERMS.iter().fold(message, |message, (term, plain)| message.replacen(term, plain, 1))
 }
 
 #[cfg(test)]
@@ -135,7 +168,13 @@ mod tests {
     #[test]
     fn errors_give_the_line() {
         assert_eq!(error::<Node>("cores: 4\ngups: 1\n"), "line 2: unknown key `gups`; did you mean `gpus`?");
-        assert_eq!(error::<Node>("gpus: 4\ncores: x\n"), "line 2: cores: invalid type: string \"x\", expected u32");
+        assert_eq!(
+            error::<Node>("gpus: 4\ncores: x\n"),
+            "line 2: cores: found the text \"x\", expected a whole number"
+        );
+        assert_eq!(error::<Node>("cores:4\n"), "line 1: expected `key: value` pairs, with a blank after each colon");
+        assert!(error::<Node>("cores:\u{a0}4\ngpus: 1\n").starts_with("line 1: this holds a no-break space"));
+        assert!(error::<Value>("a: [*.bak]").ends_with("a value that starts with `*` needs quotes"));
         assert_eq!(error::<Value>("a:\n  b: 1\n  b: 2\n"), "line 3: duplicate key `b`");
         assert_eq!(error::<Value>("a: 1\n---\nb: 2\n"), "line 2: a second document starts here");
     }

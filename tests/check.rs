@@ -149,7 +149,8 @@ fn fixes_keep_every_other_byte_the_mode_and_the_links() {
 fn a_write_that_fails_loses_nothing() {
     let folder = Folder::with(&[("a.sh", FAULTY), ("locked.sh", FAULTY)]);
     std::fs::set_permissions(folder.path("locked.sh"), PermissionsExt::from_mode(0o444)).unwrap();
-    assert!(folder.run(&["check", "--fix", "locked.sh"]).stderr.contains("not written: it is read-only"));
+    let ran = folder.run(&["check", "--fix", "locked.sh"]);
+    assert!(ran.stderr.contains("not written: it is read-only") && ran.stdout.contains("error["), "{ran:?}");
     // With no room to write, the process gets an error or, without the trap, is killed in mid-write.
     for trap in ["trap '' XFSZ;", ""] {
         let status = Command::new("bash")
@@ -260,4 +261,36 @@ fn plan_names_the_line_that_calls_a_function_and_only_the_batch_shells_branches(
     let script = "#!/bin/bash\n#SBATCH -N2 -n8\ntimed() { time \"$@\"; }\ntimed srun bash -c 'cd run && ./solver'\n";
     let plan = Folder::with(&[("job.sh", script)]).run(&["plan", "job.sh"]).stdout;
     assert!(plan.contains("\nline 3, from line 4\n") && plan.contains("need not spread"), "{plan}");
+}
+
+#[test]
+fn a_job_that_is_oddly_saved_never_passes_as_clean() {
+    let job = "#!/bin/bash\n#SBATCH --nodes=1\n./solver\n";
+    let folder = Folder::with(&[("mac/job.sh", &job.replace('\n', "\r"))]);
+    assert_eq!(folder.rules(&["mac"]), ["dos-line-endings"]);
+    folder.write("wide/job.sh", format!("\u{feff}{job}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    let ran = folder.run(&["check", "wide"]);
+    assert!(ran.code == 2 && ran.stderr.contains("save it as UTF-8"), "{ran:?}");
+}
+
+#[test]
+fn links_and_drafts_in_a_folder_are_counted_as_skipped() {
+    let faulty = "#!/bin/bash\n#SBATCH --nodes=two\n";
+    let folder = Folder::with(&[("jobs/.sbatchlint-a1B2c3", faulty), ("elsewhere.sbatch", faulty)]);
+    std::os::unix::fs::symlink("../elsewhere.sbatch", folder.path("jobs/link.sbatch")).unwrap();
+    assert_eq!(folder.run(&["check", "jobs"]).stderr, "Checked 0 files, skipped 2: no findings.\n");
+}
+
+#[test]
+fn a_stand_in_is_a_hole_in_a_template() {
+    let job = "#!/bin/bash\n#SBATCH --mail-user=<your email>\n./solver <data set>\n";
+    let folder = Folder::with(&[("job.sh", job), ("job.sh.tpl", job)]);
+    assert_eq!([folder.rules(&["job.sh"]).len(), folder.rules(&["job.sh.tpl"]).len()], [2, 0]);
+}
+
+#[test]
+fn a_mistake_in_the_options_for_sbatch_is_not_blamed_on_the_script() {
+    let folder = Folder::with(&[("job.sh", "#!/bin/bash\n#SBATCH --nodes=1\n./solver\n")]);
+    let ran = folder.run(&["check", "--format", "concise", "--sbatch-args", "sbatch -N 1"]);
+    assert!(ran.stdout.contains("`sbatch` is neither") && ran.stdout.contains("(in --sbatch-args"), "{ran:?}");
 }

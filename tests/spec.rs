@@ -198,7 +198,7 @@ fn an_error_shows_no_secret() {
     for command in [&["check", "job.yaml"][..], &["plan", "job.yaml"], &["convert", "job.yaml", "--to", "sbatch"]] {
         let ran = folder.run(command);
         assert!(
-            ran.stderr.contains("line 3: steps[0].export: invalid type") && !ran.stderr.contains(&token),
+            ran.stderr.contains("line 3: steps[0].export: found the text") && !ran.stderr.contains(&token),
             "{ran:?}"
         );
     }
@@ -219,7 +219,7 @@ fn a_broken_spec_gets_an_error_at_its_line() {
         ("stepz:\n  - shell: date".into(), "line 4: unknown key `stepz`; did you mean `steps`?"),
         ("  node: 2\nsteps: []".into(), "line 4: resources: unknown key `node`; did you mean `nodes`?"),
         ("  tasks: many\nsteps: []".into(), "line 4: `tasks` takes a whole number of 1 or more, not `many`"),
-        ("  tasks: [1]\nsteps: []".into(), "line 4: resources.tasks: invalid type: sequence"),
+        ("  tasks: [1]\nsteps: []".into(), "line 4: resources.tasks: found a list"),
         ("  tasks: ${{ nodes + 1 }}\nsteps: []".into(), "line 4: a formula is"),
         ("slurm: [nodes=3]\nsteps: []".into(), "line 4: `nodes` is already set on line 3"),
         ("slurm: [comment, hold]\nsteps: []".into(), "line 4: `comment` needs a value"),

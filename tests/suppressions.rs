@@ -79,3 +79,11 @@ fn a_mistyped_directive_can_be_suppressed_too() {
     assert_eq!(rules("#BATCH --mem=4G\ntrue\n"), ["mistyped-directive"]);
     assert_eq!(rules("# sbatchlint: ignore[mistyped-directive]\n#BATCH --mem=4G\ntrue\n"), [""; 0]);
 }
+
+#[test]
+fn a_comment_is_obeyed_at_the_end_of_a_line_and_without_its_colon() {
+    let job =
+        |comment: &str| common::faults(&format!("#!/bin/bash\n#SBATCH --gpus-per-task=1 {comment}\nsrun ./solver\n"));
+    assert_eq!(job("# sbatchlint finds this"), ["gpu-count-conflict"]);
+    assert_eq!([job("# sbatchlint: assume --ntasks=8"), job("# sbatchlint ignore[gpu-count-conflict]")], [[""; 0]; 2]);
+}

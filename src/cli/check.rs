@@ -1,6 +1,7 @@
 //! `sbatchlint check`.
 
 use std::io::{self, BufWriter, IsTerminal};
+use std::path::Path;
 
 use bumpalo::Bump;
 
@@ -8,8 +9,8 @@ use super::args::Check;
 use super::baseline::Revision;
 use super::walk::{Entry, Walker};
 use super::{Exit, Failure, Output, complain, files, print, tell};
-use crate::config::Overrides;
 use crate::config::baseline::{self, Records, Slot};
+use crate::config::{self, Overrides};
 use crate::lint::{self, Checked, Finding, Selection};
 use crate::report::{self, Format, Printer, Summary};
 
@@ -26,6 +27,13 @@ struct Outcome {
     summary: Summary,
     /// What the baseline is to hold for each file.
     recorded: Vec<(Slot, Records)>,
+}
+
+impl Outcome {
+    fn fail(&mut self, failure: Failure) {
+        self.failures.push(failure);
+        self.summary.failed += 1;
+    }
 }
 
 struct Run<'r> {
@@ -52,6 +60,9 @@ fn misuse(args: &Check) -> Option<&'static str> {
 pub fn run(args: &Check) -> Result<Exit, Failure> {
     if let Some(message) = misuse(args) {
         return Err(Failure::Message(message.into()));
+    }
+    if Path::new(".sbatchlint.yml").exists() && !Path::new(config::FILE_NAME).exists() {
+        tell(format_args!("sbatchlint: .sbatchlint.yml is not read; name it {}", config::FILE_NAME));
     }
     let asked = Selection { select: args.select.clone(), ignore: args.ignore.clone(), severities: Vec::new() };
     let walker = Walker::new(Overrides {
@@ -99,7 +110,8 @@ pub fn run(args: &Check) -> Result<Exit, Failure> {
     }
     let found = summary.has_any_from(args.fail_on) || args.diff && summary.fixed > 0;
     if args.diff {
-        tell(format_args!("{} would be fixed.", lint::wording::plural(summary.fixed, "finding")));
+        let more = if args.unsafe_fixes { "" } else { "; --unsafe-fixes adds the fixes that change a job" };
+        tell(format_args!("{} would be fixed{more}.", lint::wording::plural(summary.fixed, "finding")));
     } else {
         tell(&summary);
     }
@@ -146,8 +158,7 @@ impl Run<'_> {
         for (entry, slot) in batch {
             arena.reset();
             if let Err(failure) = self.file(&arena, entry, slot.as_ref(), &mut outcome) {
-                outcome.failures.push(failure);
-                outcome.summary.failed += 1;
+                outcome.fail(failure);
             }
         }
         outcome
@@ -164,17 +175,19 @@ impl Run<'_> {
                     .map(Option::unwrap_or_default)
             };
             let fixed = lint::fix::apply(&bytes, self.args.unsafe_fixes, findings)?;
-            if fixed.count > 0 && !self.args.diff {
-                files::write(&entry.path, &fixed.bytes, Some(&bytes))?;
-            }
-            outcome.summary.fixed += fixed.count;
             if self.args.diff {
+                outcome.summary.fixed += fixed.count;
                 outcome.rendered.extend(
                     (fixed.count > 0).then(|| report::diff(&files::name_of(&entry.path), &bytes, &fixed.bytes)),
                 );
                 return Ok(());
             }
-            bytes = fixed.bytes;
+            match (fixed.count > 0).then(|| files::write(&entry.path, &fixed.bytes, Some(&bytes))) {
+                Some(Ok(())) => (bytes, outcome.summary.fixed) = (fixed.bytes, outcome.summary.fixed + fixed.count),
+                // The file is as it was, so its findings are still shown.
+                Some(Err(failure)) => outcome.fail(failure),
+                None => {}
+            }
         }
         // A hook names its files, so the baseline must know the scripts that are checked only when they are named.
         let named = entry.named || slot.is_some() && (self.args.update_baseline || self.args.prune_baseline);
@@ -185,8 +198,7 @@ impl Run<'_> {
             if !self.args.statistics {
                 outcome.rendered.extend(self.args.format.render(&checked, self.colour));
             }
-            outcome.summary.count(&checked.findings);
-            outcome.summary.untraced += checked.untraced;
+            outcome.summary.count(&checked);
         })?;
         if let Some(slot) = slot.filter(|_| checked.is_none() && named) {
             self.sift(&mut Checked { files: Vec::new(), findings: Vec::new(), untraced: 0 }, slot, outcome);

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::Failure;
-use crate::document::{Document, Settings};
+use crate::document::{DRAFT_PREFIX, Document, Settings};
 use crate::job::STANDARD_INPUT;
 use crate::job::neighbours::{Around, Neighbours, Nothing};
 use crate::source::{self, MAX_BYTES};
@@ -17,7 +17,11 @@ pub fn is_stdin(path: &Path) -> bool {
 }
 
 pub fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
-    if is_stdin(path) { STANDARD_INPUT.into() } else { path.strip_prefix(".").unwrap_or(path).to_string_lossy() }
+    if is_stdin(path) {
+        STANDARD_INPUT.into()
+    } else {
+        path.strip_prefix(".").ok().filter(|rest| !rest.as_os_str().is_empty()).unwrap_or(path).to_string_lossy()
+    }
 }
 
 /// Reads at most `limit` bytes of what is known to be a regular file, of about `size` bytes.
@@ -83,8 +87,10 @@ fn replace(path: &Path, bytes: &[u8], expected: Option<&[u8]>) -> io::Result<()>
         // The umask narrows this, as for any new file.
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     }
-    let mut temporary = builder.prefix(".sbatchlint-").tempfile_in(folder)?;
-    temporary.write_all(bytes)?;
+    let made = builder.prefix(DRAFT_PREFIX).tempfile_in(folder);
+    let mut temporary =
+        made.map_err(|error| io::Error::other(format!("cannot make a file in its folder: {}", error.kind())))?;
+    temporary.as_file_mut().write_all(bytes)?;
     temporary.as_file().sync_all()?;
     if expected.is_some_and(|expected| fs::read(&target).is_ok_and(|now| now != expected)) {
         return Err(io::Error::other("it changed after it was read"));

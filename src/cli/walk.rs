@@ -44,7 +44,14 @@ impl Walker {
             let size = found.filter(Metadata::is_file).map(|file| file.len() as usize);
             let named = walk.is_none().then(|| Ok(Entry { size, ..self.entry(path.clone(), true)? }));
             named.into_iter().chain(walk.into_iter().flatten().filter_map(move |entry| match entry {
-                Ok(entry) => entry.file_type()?.is_file().then(|| self.entry(entry.into_path(), false)),
+                Ok(entry) => {
+                    let kind = entry.file_type().filter(|kind| !kind.is_dir())?;
+                    // A link may lead out of the repository, and if it does not, its target is checked anyway.
+                    Some(self.entry(entry.into_path(), false).map(|mut entry| {
+                        entry.resolved.excluded |= !kind.is_file();
+                        entry
+                    }))
+                }
                 Err(error) => Some(Err(Failure::Message(error.to_string()))),
             }))
         })
@@ -91,6 +98,8 @@ impl Entry {
         let start = files::read_regular(&self.path, START, START)?;
         let marked = memchr::memmem::find(&start, b"SBATCH").is_some() || start.starts_with(b"#!");
         match start.len() {
+            // It is refused, with its cause, and not passed over as binary.
+            _ if is_utf16_job(&start) => Ok(Some(start)),
             _ if !marked || start.contains(&0) => Ok(None),
             START => {
                 Ok(Some(files::read(&self.path)?).filter(|bytes| job::has_header(&String::from_utf8_lossy(bytes))))
@@ -98,4 +107,9 @@ impl Entry {
             _ => Ok(Some(start)),
         }
     }
+}
+
+fn is_utf16_job(start: &[u8]) -> bool {
+    matches!(start, [0xff, 0xfe, b'#', 0, ..] | [0xfe, 0xff, 0, b'#', ..] | [b'#', 0, ..] | [0, b'#', ..])
+        && memchr::memmem::find(start, b"S\0B\0A\0T\0C\0H").is_some()
 }

@@ -122,7 +122,7 @@ fn parse<M: DeserializeOwned>(text: Option<&str>) -> Result<Stored<M>, String> {
         Some(other) if other != VERSION => {
             Err(format!("is a baseline of version {other}, and this sbatchlint reads {VERSION}"))
         }
-        _ => stored.map_err(|error| format!("is not a baseline: {error}")),
+        _ => stored.map_err(|error| format!("is not a baseline: {error}; if a merge or an edit broke it, delete it and run `check --update-baseline`")),
     }
 }
 

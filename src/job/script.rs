@@ -38,7 +38,7 @@ pub fn has_job_name(name: &str) -> bool {
 
 /// Does this text hold a directive, or a near miss of one?
 pub fn has_header(text: &str) -> bool {
-    text.lines().any(|line| {
+    text.split(['\n', '\r']).any(|line| {
         line.trim_start_matches([' ', '\t', '\u{feff}']).starts_with("#SBATCH") || slurm::is_near_miss(line)
     })
 }
@@ -61,12 +61,16 @@ pub(super) fn language(text: &str) -> (Language, Vec<&str>) {
 
 /// A quick look, which spares most scripts the reading of their comments.
 pub fn has_pragma(text: &str) -> bool {
-    memchr::memmem::find(text.as_bytes(), b"sbatchlint:").is_some()
+    memchr::memmem::find(text.as_bytes(), b"sbatchlint").is_some()
 }
 
-/// What follows `# sbatchlint:` in a comment.
-pub fn pragma(comment: &str) -> Option<&str> {
-    Some(comment.strip_prefix('#')?.trim_start().strip_prefix("sbatchlint:")?.trim_start())
+/// What follows `# sbatchlint:` on a line. The colon may be left out before a rule in brackets.
+pub fn pragma(line: &str) -> Option<&str> {
+    let comments = line.match_indices('#').take(8).filter(|&(at, _)| !line[..at].ends_with(['"', '\'']));
+    comments.filter_map(|(at, _)| line[at + 1..].trim_start().strip_prefix("sbatchlint")).find_map(|rest| {
+        let is_bare = rest.starts_with(" ignore[") || rest.starts_with(" ignore-file[");
+        rest.strip_prefix(if is_bare { ' ' } else { ':' }).map(str::trim_start)
+    })
 }
 
 /// The options of `--sbatch-args` and of `# sbatchlint: assume` comments.
@@ -75,7 +79,7 @@ pub(super) fn submitted<'a>(arena: &'a Bump, subject: &Subject<'a>, syntax: &Scr
     if has_pragma(subject.script.text) {
         for (start, line) in lines(subject.script.text) {
             // One in a here-document is for the job that is written there.
-            if let Some(options) = pragma(line.trim_start()).and_then(|pragma| pragma.strip_prefix("assume "))
+            if let Some(options) = pragma(line).and_then(|pragma| pragma.strip_prefix("assume "))
                 && (syntax.body.is_empty() || syntax.has_comment_ending_at(start + line.len()))
             {
                 texts.push(subject.script.at(start + line.len() - options.len()..start + line.len()).value(arena));

@@ -165,6 +165,9 @@ impl Finding {
         if self.span.in_script() {
             return;
         }
+        if self.span == Span::NOWHERE && self.rule.group == "header" {
+            self.message += " (in --sbatch-args, or `sbatch_args` in the configuration)";
+        }
         let (outside, label) = (self.span, std::mem::take(&mut self.label));
         self.span = match self.labels.iter().position(|label| label.span.in_script()) {
             Some(at) => {

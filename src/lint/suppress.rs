@@ -65,10 +65,7 @@ pub fn read(job: &Job) -> Vec<Suppression> {
         });
         let is_code = !content.is_empty() && !is_comment;
         let before = found.len();
-        let starts_comment = |&(at, _): &(usize, &str)| !text[..at].ends_with(['"', '\'']);
-        if let Some(pragma) =
-            text.match_indices('#').take(8).filter(starts_comment).find_map(|(at, _)| job::pragma(&text[at..]))
-        {
+        if let Some(pragma) = job::pragma(text) {
             let at = start + text.len() - pragma.len();
             found.extend(parse(pragma).into_iter().map(|(range, selector, whole_file)| Suppression {
                 span: script.span(at + range.start..at + range.end),

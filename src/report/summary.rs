@@ -3,14 +3,17 @@
 use std::fmt;
 
 use crate::lint::wording::plural;
-use crate::lint::{Finding, Severity};
+use crate::lint::{Checked, Severity};
+use crate::shell::quote;
 
 #[derive(Debug, Default, Clone)]
 pub struct Summary {
     pub checked: usize,
     pub skipped: usize,
     pub failed: usize,
-    pub untraced: usize,
+    untraced: usize,
+    /// The first file that has a launch which was not traced.
+    untraced_in: Option<String>,
     pub fixed: usize,
     /// Findings that a baseline hid.
     pub baselined: usize,
@@ -37,8 +40,12 @@ impl fmt::Display for Statistic {
 }
 
 impl Summary {
-    pub fn count(&mut self, findings: &[Finding]) {
-        for finding in findings {
+    pub fn count(&mut self, checked: &Checked) {
+        self.untraced += checked.untraced;
+        if checked.untraced > 0 {
+            self.untraced_in.get_or_insert_with(|| checked.files[0].name.to_string());
+        }
+        for finding in &checked.findings {
             *self
                 .counts
                 .entry((finding.rule.name, finding.severity, finding.fix.as_ref().map(|fix| fix.safe)))
@@ -51,6 +58,7 @@ impl Summary {
         self.skipped += other.skipped;
         self.failed += other.failed;
         self.untraced += other.untraced;
+        self.untraced_in = self.untraced_in.take().or(other.untraced_in);
         self.fixed += other.fixed;
         self.baselined += other.baselined;
         self.stale += other.stale;
@@ -104,7 +112,13 @@ impl fmt::Display for Summary {
             some(risky, format!("{risky} fixable with --fix --unsafe-fixes")),
             some(self.baselined, format!("{} in the baseline", self.baselined)),
             some(self.stale, format!("{} gone since the baseline (--prune-baseline forgets them)", self.stale)),
-            some(self.untraced, format!("{} not traced (`sbatchlint plan` says why)", plural(self.untraced, "launch"))),
+            self.untraced_in.as_ref().map(|file| {
+                format!(
+                    "{} not traced (`sbatchlint plan {}` says why)",
+                    plural(self.untraced, "launch"),
+                    quote::word(file)
+                )
+            }),
         ];
         rest.iter().flatten().try_for_each(|text| write!(f, "; {text}"))?;
         write!(f, ".")

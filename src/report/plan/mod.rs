@@ -24,7 +24,10 @@ fn counted(count: Option<Count>, noun: &str) -> String {
 
 /// 0 only if the job is known to get none.
 fn gpus(job: &Job) -> Option<u64> {
-    let has_none = !job.request.asks_for_gpus() && !job.request.exclusive && !job.request.partial;
+    // Some sites give whole nodes unasked, and a script that uses GPUs without asking is for such a site.
+    let uses_some = job.steps.iter().any(|step| step.request.asks_for_gpus())
+        || job.launches.iter().any(|launch| launch.worker_launcher().is_some());
+    let has_none = !job.request.asks_for_gpus() && !job.request.exclusive && !job.request.partial && !uses_some;
     job.allocation.gpus.map(|gpus| gpus.n).or(has_none.then_some(0))
 }
 

@@ -2,15 +2,15 @@ use crate::lint::rules::prelude::*;
 
 pub fn check(report: &mut Report) {
     let script = report.job.raw;
-    let Some(first) = memchr::memchr(b'\r', script.text.as_bytes()).filter(|_| report.job.is_submitted) else { return };
+    let Some(first) = memchr::memchr(b'\r', script.text.as_bytes()) else { return };
     let all = |pattern| script.text.match_indices(pattern).map(|(at, _)| script.span(at..at + 1));
-    if let Some(span) = all("\r\n").next() {
+    if let Some(span) = all("\r\n").next().filter(|_| report.job.is_submitted) {
         report
             .error(Effect::Refused, span, "sbatch refuses this script, because it has Windows line ends")
             .label("the first carriage return")
             .help("save it with Unix line ends")
             .safe_fix(all("\r\n").map(Edit::delete));
-    } else if !script.text[..first].contains('\n') {
+    } else if !script.text[..first].contains('\n') && !script.text[first..].starts_with("\r\n") {
         report
             .error(
                 Effect::Crash,

@@ -62,7 +62,14 @@ fn stray(report: &mut Report, word: &Arg, previous: Option<Setting>) {
         _ => ("remove it, quote the value that it belongs to, or put `#` before a remark", false, None),
     };
     report
-        .directive(word.word, WRONG, format!("`{}` is neither an option nor a value", brief(job.text(word.word))))
+        .directive(
+            word.word,
+            WRONG,
+            format!(
+                "`{}` is neither an option nor a value",
+                brief(if word.word == Span::NOWHERE { word.text() } else { job.text(word.word) })
+            ),
+        )
         .help(help)
         .fix(safe, edit);
 }
