@@ -9,7 +9,7 @@ use crate::job::{self, Job, Site, Subject};
 use crate::lint::{self, Checked, Selection};
 use crate::secrets::Redactor;
 use crate::shell::{Input, Kind as PartKind, Part, Value, base_name};
-use crate::source::{Refusal, Span};
+use crate::source::{Span, Unreadable};
 use crate::yaml;
 
 /// Everything that options and configuration say about one file.
@@ -32,7 +32,7 @@ pub enum Kind {
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Refused(#[from] Refusal),
+    Refused(#[from] Unreadable),
     /// A spec that stands for no script.
     #[error(transparent)]
     Spec(#[from] yaml::Error),
@@ -72,6 +72,7 @@ impl<'a> Document<'a> {
             "md" | "markdown" => Kind::Markdown,
             "j2" | "tpl" | "tmpl" | "template" => Kind::Template,
             _ if self.settings.is_template => Kind::Template,
+            _ if base_name(self.name).contains("template") && job::has_hole_in_header(self.text) => Kind::Template,
             _ => Kind::Script,
         }
     }

@@ -12,7 +12,7 @@ pub const INVALID_BYTE: char = '\u{1a}';
 
 /// Why a file is not analysed at all.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
+pub enum Unreadable {
     #[error("larger than 4 MiB, the most that sbatch takes")]
     TooLarge,
     #[error("holds a NUL byte, so it is binary or UTF-16, and sbatch refuses it; save it as UTF-8")]
@@ -24,12 +24,12 @@ pub enum Refusal {
 }
 
 /// The text of a script, with the same offsets as its bytes.
-pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Refusal> {
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Unreadable> {
     if bytes.len() > MAX_BYTES {
-        return Err(Refusal::TooLarge);
+        return Err(Unreadable::TooLarge);
     }
     if memchr::memchr(0, bytes).is_some() {
-        return Err(Refusal::Binary);
+        return Err(Unreadable::Binary);
     }
     Ok(std::str::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
         let chunks = bytes.utf8_chunks();

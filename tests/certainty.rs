@@ -163,3 +163,62 @@ fn notes_and_switched_off_headers_are_no_errors() {
     ]);
     assert_eq!(folder.run(&["check", "--fail-on", "error"]).code, 0);
 }
+
+#[test]
+fn a_helper_script_has_its_own_variables_and_arguments() {
+    let helper = |body: &str| format!("cat > inner.sh <<'E'\n#!/bin/bash\n{body}\nE\n");
+    let by_option = helper("case $1 in -s) sample=$2;; esac\n./solver \"$sample\"");
+    let by_position = helper("input=$1\n./solver $input");
+    assert_clean(&[
+        &format!("{by_option}sample=$(head -1 list)\nsrun ./inner.sh $FLAG $sample"),
+        &format!("{by_position}read -r -a all < list\nsrun ./inner.sh ${{all[$SLURM_ARRAY_TASK_ID]}}"),
+    ]);
+}
+
+#[test]
+fn an_unknown_line_in_a_header_may_be_a_directive() {
+    let written = "sbatch <<E\n#!/bin/bash\n$cpus\n#SBATCH --ntasks=1\n./solver\nE";
+    assert_clean(&[&format!("if [ -f big ]; then cpus='#SBATCH -c 8'; else cpus='#SBATCH -c 1'; fi\n{written}")]);
+    assert_eq!(found("@more@\n#SBATCH --time=10\nsrun ./solver"), [("ignored-directive", Warning)]);
+}
+
+#[test]
+fn what_slurm_or_another_program_takes_is_left_alone() {
+    assert_clean(&["#SBATCH --gpu-bind=closest,1\nsrun ./solver", "viewer -l srun -nn 1\nsrun ./solver"]);
+}
+
+#[test]
+fn a_file_that_is_not_submitted_as_it_stands_gives_no_error() {
+    let folder = common::Folder::with(&[
+        ("all.slurm", "sbatch a.slurm\nsbatch b.slurm\n"),
+        ("job_template.sh", "#SBATCH --nodes=<NODES>\n@more@\n#SBATCH --time=10\n./solver <INPUT>\n"),
+    ]);
+    let ran = folder.run(&["check", "--fail-on", "error", "--format", "concise"]);
+    assert_eq!((ran.code, ran.stdout.matches("warning[bad-shebang]").count()), (0, 2), "{ran:?}");
+}
+
+#[test]
+fn a_job_may_be_one_node_of_a_training() {
+    let job = |rank: &str| {
+        let test = "[ -n \"$MASTER_ADDR\" ] || exit 1";
+        let launch =
+            format!("torchrun --nnodes=2 --node_rank={rank} --master_addr=$MASTER_ADDR --nproc_per_node=4 t.py");
+        common::faults(&format!("#!/bin/bash\n#SBATCH -N1 --gres=gpu:4 -c8\n{test}\n{launch}\n"))
+    };
+    assert_eq!([job("0"), job("1")], [vec!["nodes-mismatch"], vec![]]);
+}
+
+#[test]
+fn a_program_that_sets_its_own_port_needs_none() {
+    let job = "#!/bin/bash\n#SBATCH -N2 --ntasks-per-node=1\nexport MASTER_ADDR=$(hostname)\nsrun python t.py\n";
+    let rules = |program| common::Folder::with(&[("job.sh", job), ("t.py", program)]).rules(&["job.sh"]);
+    assert_eq!(rules("port = os.environ['MASTER_PORT']\n"), ["missing-master-port"]);
+    assert_eq!(rules("os.environ['MASTER_PORT'] = '29500'\n"), [""; 0]);
+}
+
+#[test]
+fn a_message_names_the_real_cause() {
+    let message = |body: &str| findings(&format!("#!/bin/bash\n#SBATCH -N1\n{body}\n"), None).remove(0).message;
+    assert!(message("[ -e a && -e b ]").ends_with("`&&` ends the test before its `]`"));
+    assert!(message("case $1 in a) srun cd x;; esac").ends_with("(when `$1` is `a`)"));
+}

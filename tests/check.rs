@@ -294,3 +294,12 @@ fn a_mistake_in_the_options_for_sbatch_is_not_blamed_on_the_script() {
     let ran = folder.run(&["check", "--format", "concise", "--sbatch-args", "sbatch -N 1"]);
     assert!(ran.stdout.contains("`sbatch` is neither") && ran.stdout.contains("(in --sbatch-args"), "{ran:?}");
 }
+
+#[test]
+fn a_fix_that_is_held_back_says_so() {
+    let script = "#!/bin/bash\n#SBTACH --gpu=1\n./solver\n";
+    let folder = Folder::with(&[("job.sh", script)]);
+    let ran = folder.run(&["check", "--fix", "--unsafe-fixes", "--format", "concise"]);
+    assert!(ran.stdout.contains("(not fixed, because") && !ran.stderr.contains("fixable"), "{ran:?}");
+    assert_eq!(folder.read("job.sh"), script);
+}

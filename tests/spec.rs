@@ -369,3 +369,32 @@ fn a_launcher_that_cannot_be_changed_is_declined_at_its_line() {
     let line: usize = ran.stderr.split(':').nth(1).unwrap().parse().unwrap();
     assert!(ran.code == 1 && (line_of(&spec, "via:")..line_of(&spec, "program:")).contains(&line), "{ran:?}");
 }
+
+#[test]
+fn no_output_file_changes_from_a_script_to_a_spec_or_back() {
+    let (script, spec) = (fixture("jobs/pretrain.sbatch"), fixture("spec/scratch.yaml"));
+    let files = [("a.sbatch", &script[..]), ("other.sh", &script), ("job.yaml", &spec), ("job.txt", &spec)];
+    let folder = Folder::with(&files);
+    for [from, to, output] in [
+        ["a.sbatch", "yaml", "other.sh"],
+        ["job.yaml", "yaml", "other.sh"],
+        ["a.sbatch", "srun", "job.yaml"],
+        ["a.sbatch", "srun", "job.txt"],
+    ] {
+        let ran = folder.run(&["convert", from, "--to", to, "-o", output]);
+        assert!(ran.code == 2 && ran.stderr.contains(&format!("{output}: this would replace")), "{ran:?}");
+    }
+    files.iter().for_each(|(name, text)| assert_eq!(folder.read(name), *text));
+    assert!(folder.run(&["convert", "job.txt", "--to", "sbatch"]).stderr.contains("looks like a spec"));
+    assert!(folder.run(&["convert", "job.yaml", "--to", "sbatch", "-o", "-"]).stdout.starts_with("#!/bin/bash"));
+}
+
+#[test]
+fn an_option_that_sbatch_lacks_is_named_unless_the_site_adds_it() {
+    let spec = "version: 1\nresources: {nodes: 2, gpus_per_node: 4}\nslurm: [partiton=gpu]\nsteps:\n  - launch: {launcher: torchrun, program: t.py}\n";
+    let folder = Folder::with(&[("job.yaml", spec)]);
+    let ran = folder.run(&["check", "job.yaml"]);
+    assert!(ran.stderr.contains("line 3: sbatch has no `--partiton`; write `--partition`"), "{ran:?}");
+    folder.write(".sbatchlint.yaml", "site: {options: [partiton]}\n");
+    assert!(folder.run(&["convert", "job.yaml", "--to", "sbatch"]).stdout.contains("torchrun"));
+}

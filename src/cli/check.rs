@@ -169,6 +169,7 @@ impl Run<'_> {
             outcome.summary.skipped += 1;
             return Ok(());
         };
+        let mut is_settled = self.args.fix;
         if self.args.fix || self.args.diff {
             let findings = |bytes: &[u8]| {
                 checking(&Bump::new(), entry, entry.named, bytes, |checked| to_fix(checked, slot))
@@ -185,7 +186,10 @@ impl Run<'_> {
             match (fixed.count > 0).then(|| files::write(&entry.path, &fixed.bytes, Some(&bytes))) {
                 Some(Ok(())) => (bytes, outcome.summary.fixed) = (fixed.bytes, outcome.summary.fixed + fixed.count),
                 // The file is as it was, so its findings are still shown.
-                Some(Err(failure)) => outcome.fail(failure),
+                Some(Err(failure)) => {
+                    is_settled = false;
+                    outcome.fail(failure);
+                }
                 None => {}
             }
         }
@@ -194,6 +198,9 @@ impl Run<'_> {
         let checked = checking(arena, entry, named, &bytes, |mut checked| {
             if let Some(slot) = slot {
                 self.sift(&mut checked, slot, outcome);
+            }
+            if is_settled {
+                lint::fix::explain_held_back(&mut checked.findings, self.args.unsafe_fixes);
             }
             if !self.args.statistics {
                 outcome.rendered.extend(self.args.format.render(&checked, self.colour));

@@ -7,8 +7,7 @@ use bumpalo::Bump;
 use super::args::Convert;
 use super::{Exit, Failure, files, print, tell};
 use crate::config::Resolver;
-use crate::convert::{self, Error, Request, Target};
-use crate::document::Kind;
+use crate::convert::{self, Error, Request, Target, spec};
 use crate::report;
 use crate::secrets::Redactor;
 
@@ -21,13 +20,12 @@ pub fn run(args: &Convert) -> Result<Exit, Failure> {
     files::with_document(&args.path, &bytes, &settings, |document| {
         let (arena, name) = (Bump::new(), document.name);
         let redactor = Redactor::new([document.text]);
-        let changes_form = (document.kind() == Kind::Spec) != (args.to == Target::Yaml);
-        if changes_form && (args.in_place || args.output.as_ref().is_some_and(|output| is_same(output, &args.path))) {
-            let (from, to) = if args.to == Target::Yaml { ("script", "spec") } else { ("spec", "script") };
-            return Err(Failure::about(
-                name,
-                format!("this would replace the {from} with a {to}; give -o another file"),
-            ));
+        let (to_spec, output) = (args.to == Target::Yaml, args.output.as_ref().filter(|path| !files::is_stdin(path)));
+        let replaced = output.or(args.in_place.then_some(&args.path));
+        if let Some(path) = replaced.filter(|path| holds_spec(path) == Some(!to_spec)) {
+            let (from, to) = if to_spec { ("script", "spec") } else { ("spec", "script") };
+            let cause = format!("this would replace the {from} with a {to}; give -o another file");
+            return Err(Failure::about(&files::name_of(path), cause));
         }
         let converted = match convert::convert(
             &arena,
@@ -43,7 +41,7 @@ pub fn run(args: &Convert) -> Result<Exit, Failure> {
             }
             Err(error) => return Err(Failure::about(name, redactor.mask(&error.to_string()))),
         };
-        match &args.output {
+        match output {
             Some(output) => files::write(output, &converted.bytes, None)?,
             None if args.in_place && converted.bytes == bytes => {}
             None if args.in_place => files::write(&args.path, &converted.bytes, Some(&bytes))?,
@@ -55,7 +53,9 @@ pub fn run(args: &Convert) -> Result<Exit, Failure> {
     })
 }
 
-/// Do both paths lead to one file, through any kind of link?
-fn is_same(a: &Path, b: &Path) -> bool {
-    !files::is_stdin(b) && b.is_file() && a.is_file() && same_file::is_same_file(a, b).unwrap_or(false)
+/// Whether a file holds a spec or a script. `None` if it is missing or empty, so that nothing can be lost.
+fn holds_spec(path: &Path) -> Option<bool> {
+    let bytes = files::read(path).ok().filter(|bytes| !bytes.trim_ascii().is_empty())?;
+    let text = String::from_utf8_lossy(&bytes);
+    Some(!text.starts_with("#!") && (spec::is_spec(&files::name_of(path), &text) || spec::resembles(&text)))
 }

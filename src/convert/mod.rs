@@ -6,8 +6,8 @@ pub mod spec;
 
 use bumpalo::Bump;
 
-use crate::job::{Job, Subject};
-use crate::source::Refusal;
+use crate::job::{self, Job, Subject};
+use crate::source::Unreadable;
 use crate::yaml;
 use product::{Note, Product};
 use relaunch::Goal;
@@ -67,7 +67,7 @@ pub enum Error {
     #[error(transparent)]
     Declined(#[from] Declined),
     #[error(transparent)]
-    Refused(#[from] Refusal),
+    Refused(#[from] Unreadable),
     /// The input is a spec with a mistake in it.
     #[error(transparent)]
     Spec(#[from] yaml::Error),
@@ -76,6 +76,13 @@ pub enum Error {
 /// `bytes` are the file behind `subject`; those that the conversion does not touch are kept exactly.
 pub fn convert<'a>(arena: &'a Bump, subject: Subject<'a>, bytes: &[u8], request: Request) -> Result<Converted, Error> {
     let is_spec = spec::is_spec(subject.name, subject.file);
+    if !is_spec && !subject.file.starts_with("#!") && !job::has_header(subject.file) && spec::resembles(subject.file) {
+        return Err(yaml::Error {
+            line: 1,
+            message: "this looks like a spec; give it a name that ends in .yaml".into(),
+        }
+        .into());
+    }
     let product = match (request.target, request.target.style()) {
         (Target::Yaml, _) if is_spec => spec::tidy(arena, subject)?,
         (Target::Yaml, _) => spec::from_script(subject, bytes)?,

@@ -8,7 +8,7 @@ use crate::shell::eval::{Call, Context, Found, Handler, Read};
 use crate::shell::options::{Options, Setting};
 use crate::shell::syntax::Oddity;
 use crate::shell::syntax::ast::{self, Command};
-use crate::shell::{Arg, Marks, Value};
+use crate::shell::{Arg, Marks, Value, is_name};
 use crate::slurm::{Count, Releases, Request, values};
 use crate::source::{SourceFile, Span};
 
@@ -109,7 +109,7 @@ impl<'a> Job<'a> {
         // A value may have been computed from a variable that was itself computed.
         for _ in 0..8 {
             let read = self.trace.reads.iter().find(|read| span.contains(read.span) && read.value.has(mark))?;
-            if read.found == Found::Provided {
+            if read.found == Found::Provided && is_name(read.name) {
                 return Some(read);
             }
             span = read.value.part_with(mark)?.span;
@@ -141,10 +141,22 @@ impl<'a> Job<'a> {
         self.working_calls().filter(|call| call.context.realm == 0 && !call.context.in_substitution)
     }
 
-    /// Does the script name any of these, in any case? For hints about the site that nothing else gives.
+    /// Does the script, or a file that it follows, name any of these, in any case? For hints about the site that nothing else gives.
     pub fn mentions(&self, words: &[&'static str]) -> bool {
-        let text = self.lower_case.get_or_init(|| self.subject.script.text.to_ascii_lowercase());
+        let text = self.lower_case.get_or_init(|| {
+            let followed = self.files[1..].iter().map(|file| &*file.text);
+            followed.chain([self.subject.script.text]).map(str::to_ascii_lowercase).collect()
+        });
         words.iter().any(|&word| *self.mentioned.borrow_mut().entry(word).or_insert_with(|| text.contains(word)))
+    }
+
+    /// Does the Python script of a launch, if it lies in the repository, name any of these?
+    pub fn program_mentions(&self, launch: &Launch, words: &[&str]) -> bool {
+        let path =
+            Some(programs::entry_point(launch.program)).filter(|path| path.ends_with(".py") && !path.starts_with('/'));
+        let source = path.and_then(|path| self.subject.neighbours.read(path));
+        source
+            .is_some_and(|(_, bytes)| words.iter().any(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some()))
     }
 
     pub fn is_for_amd_gpus(&self) -> bool {

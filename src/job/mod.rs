@@ -27,13 +27,13 @@ use crate::shell::eval::{Shell, Trace};
 use crate::shell::syntax::{self, ParseError, Script};
 use crate::slurm::cluster::Cluster;
 use crate::slurm::{Count, FlawKind, Header, Layout, Releases, Request};
-use crate::source::{Refusal, SourceFile, Span};
+use crate::source::{SourceFile, Span, Unreadable};
 pub use launch::{Environment, Launch, Starter, Step, Wrapper, WrapperKind};
 pub use launchers::{Backend, Given, Launcher, LauncherKind};
 use neighbours::Neighbours;
 pub use script::{has_header, has_job_name, has_pragma, pragma};
 use script::{is_comment, language, submitted, without_windows_marks};
-pub use template::{with_holes, with_stand_ins};
+pub use template::{has_hole_in_header, is_hole, with_holes, with_stand_ins};
 use world::World;
 
 /// The name of a script that is read from standard input.
@@ -132,7 +132,7 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub fn analyse(arena: &'a Bump, subject: Subject<'a>) -> Result<Job<'a>, Refusal> {
+    pub fn analyse(arena: &'a Bump, subject: Subject<'a>) -> Result<Job<'a>, Unreadable> {
         let (raw, site) = (subject.script, subject.site);
         let script = without_windows_marks(arena, raw);
         let subject = Subject { script, ..subject };
@@ -141,7 +141,8 @@ impl<'a> Job<'a> {
         if let Some(ParseError::Limit(refusal)) = syntax.error {
             return Err(refusal);
         }
-        let mut header = Header::read(arena, script, site.releases, &submitted(arena, &subject, &syntax));
+        let mut header =
+            Header::read(arena, script, site.releases, &submitted(arena, &subject, &syntax), &site.options);
         // A directive inside a string or a here-document belongs to some other script.
         header.flaws.retain(|flaw| {
             flaw.kind != FlawKind::Late || is_comment(flaw.line, &syntax, language, !header.directives.is_empty())

@@ -15,6 +15,20 @@ pub fn with_stand_ins<'a>(arena: &'a Bump, script: &'a Input<'a>) -> &'a Input<'
     punch(arena, with_holes(arena, script), &['<'], |text, _| Some((placeholder_length(text)?, true)))
 }
 
+/// Is this text one hole, such as `@options@`?
+pub fn is_hole(text: &str) -> bool {
+    text.starts_with(['{', '@', '<']) && hole(text, false).is_some_and(|(length, _)| length == text.len())
+}
+
+/// Is there a hole in a directive, or on a line of its own?
+pub fn has_hole_in_header(script: &str) -> bool {
+    let has_hole = |line: &str| {
+        let mut starts = line.match_indices(['{', '@', '<']).map(|(at, _)| line.split_at(at));
+        starts.any(|(before, text)| hole(text, before.ends_with('$')).is_some() || placeholder_length(text).is_some())
+    };
+    script.lines().any(|line| line.starts_with("#SBATCH") && has_hole(line) || is_hole(line))
+}
+
 fn punch<'a>(
     arena: &'a Bump,
     script: &'a Input<'a>,

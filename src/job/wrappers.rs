@@ -213,6 +213,11 @@ pub fn peel<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) 
     true
 }
 
+/// After such a word, `srun` or `mpirun` only tells a program which of them to use.
+fn is_option_name(arg: &Arg) -> bool {
+    arg.text().contains("mpi") || arg.text().starts_with('-') && arg.text() != "--" && !arg.text().contains('=')
+}
+
 /// Where a launcher or an inline script starts among the arguments of a command that is not known.
 fn hidden_command(args: &[Arg]) -> Option<usize> {
     let name = args[0].program().unwrap_or("");
@@ -223,9 +228,7 @@ fn hidden_command(args: &[Arg]) -> Option<usize> {
         let next = args.get(at + 1).map_or("", Arg::text);
         launchers::recognise(&args[at..]).is_some() && (next.starts_with('-') || next == "launch")
             || is_shell(&args[at..]) && next == "-c"
-            || Starter::named(args[at].text()).is_some()
-                && next.starts_with('-')
-                && !args[at - 1].text().contains("mpi")
+            || Starter::named(args[at].text()).is_some() && next.starts_with('-') && !is_option_name(&args[at - 1])
     })
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
-use super::Rule;
+use super::{Rule, wording};
 use crate::edit::Edit;
 use crate::job::Job;
 use crate::shell::eval::Context;
@@ -137,9 +137,8 @@ impl Finding {
 
     /// Names the branch that the fault lies in, if it lies in one.
     pub fn within(&mut self, job: &Job, context: &Context) -> &mut Self {
-        let Some(condition) = context.condition else { return self };
-        let test = super::wording::brief(job.text(condition.span));
-        self.message += &format!(" (when `{test}` {})", if condition.holds { "holds" } else { "does not hold" });
+        self.message
+            .extend(context.condition.map(|condition| format!(" (when {})", wording::condition(job, condition))));
         self
     }
 

@@ -32,6 +32,15 @@ pub fn apply<E>(bytes: &[u8], unsafe_too: bool, check: impl Fn(&[u8]) -> Result<
     Ok(fixed)
 }
 
+/// For the findings that are left after `apply`: a fix that it could have made was held back, so it is not offered again.
+pub fn explain_held_back(findings: &mut [Finding], unsafe_too: bool) {
+    for finding in findings {
+        if finding.fix.take_if(|fix| fix.safe || unsafe_too).is_some() {
+            finding.message += " (not fixed, because fixing this file would bring a new error)";
+        }
+    }
+}
+
 /// A broken script may show more errors once its first is fixed. A script without errors must stay so, and valid bash too.
 fn is_worse(before: &[Finding], after: &[Finding]) -> bool {
     let errors = |findings: &[Finding]| -> FxHashSet<&str> {

@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 use crate::job::{self, Job, Subject};
 use crate::shell::Input;
-use crate::source::{Refusal, SourceFile, Span};
+use crate::source::{SourceFile, Span, Unreadable};
 pub use finding::{Effect, Finding, Fix, Label, Report, Severity};
 pub use registry::{Rule, rule, rules};
 pub use selection::{Selection, Selector};
@@ -35,7 +35,7 @@ pub fn check<'a>(
     whole: Subject<'a>,
     subjects: &[Subject<'a>],
     selection: &Selection,
-) -> Result<Checked<'a>, Refusal> {
+) -> Result<Checked<'a>, Unreadable> {
     let mut checked =
         Checked { files: vec![SourceFile::new(whole.name, whole.file)], findings: Vec::new(), untraced: 0 };
     let (mut suppressions, mut spent, file) = (Vec::new(), 0, checked.files[0].clone());

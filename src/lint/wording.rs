@@ -1,5 +1,7 @@
 //! Small helpers for messages.
 
+use crate::job::Job;
+use crate::shell::eval::Condition;
 pub use crate::suggest::{did_you_mean, within};
 
 /// "1 node", "2 nodes".
@@ -27,4 +29,13 @@ pub fn brief(text: &str) -> String {
         short = if short.is_empty() { word.into() } else { short + " " + word };
     }
     short
+}
+
+/// "`[ -f a ]` holds", or for an arm of `case`, "`$1` is `train`".
+pub fn condition(job: &Job, condition: &Condition) -> String {
+    let test = brief(job.text(condition.span));
+    match condition.subject.map(|subject| brief(job.text(subject))) {
+        Some(subject) => format!("`{subject}` is {}`{test}`", if condition.holds { "" } else { "not " }),
+        None => format!("`{test}` {}", if condition.holds { "holds" } else { "does not hold" }),
+    }
 }

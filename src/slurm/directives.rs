@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 
 use super::Releases;
-use crate::shell::{Arg, Input, Text, Value};
+use crate::shell::{Arg, HOLE, Input, Text, Value};
 use crate::source::lines;
 
 /// A line that sbatch obeys.
@@ -50,6 +50,8 @@ pub enum FlawKind {
 pub struct Scan<'a> {
     pub directives: Vec<Directive<'a>>,
     pub flaws: Vec<Flaw<'a>>,
+    /// A line of the header starts with unknown text, which may be a directive.
+    pub has_unknown_line: bool,
     /// The line at which sbatch stops looking.
     pub first_command: Option<Text<'a>>,
 }
@@ -90,7 +92,9 @@ pub fn scan<'a>(arena: &'a Bump, input: &'a Input<'a>, releases: Releases) -> Sc
         let mut flag = |kind| scan.flaws.push(Flaw { kind, at: line, line });
         let content = text.trim_start_matches(is_blank);
         let in_header = scan.first_command.is_none();
-        if !content.starts_with('#') && !content.is_empty() {
+        if in_header && content.starts_with(HOLE) {
+            scan.has_unknown_line = true;
+        } else if !content.starts_with('#') && !content.is_empty() {
             if in_header && is_near_miss(text) {
                 flag(FlawKind::NearMiss);
             }

@@ -18,6 +18,7 @@ pub struct Header<'a> {
     /// In the order written. What options refuse in combination is not among these.
     pub refusals: Vec<Refusal<'a>>,
     pub first_command: Option<Text<'a>>,
+    has_unknown_line: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -51,8 +52,15 @@ static BSUB: Grammar = Grammar::new(
 );
 
 impl<'a> Header<'a> {
-    /// `submitted` are the options on sbatch's command line, which win over the script's.
-    pub fn read(arena: &'a Bump, input: &'a Input<'a>, releases: Releases, submitted: &[Arg<'a>]) -> Header<'a> {
+    /// `submitted` are the options on sbatch's command line, which win over the script's. `added` are the names of
+    /// those that the site's plugins add.
+    pub fn read(
+        arena: &'a Bump,
+        input: &'a Input<'a>,
+        releases: Releases,
+        submitted: &[Arg<'a>],
+        added: &[String],
+    ) -> Header<'a> {
         let scan = directives::scan(arena, input, releases);
         let mut lists = vec![Vec::with_capacity(2 * scan.directives.len())];
         for directive in &scan.directives {
@@ -67,13 +75,15 @@ impl<'a> Header<'a> {
             flaws: scan.flaws,
             refusals: Vec::new(),
             first_command: scan.first_command,
+            has_unknown_line: scan.has_unknown_line,
         };
         header.components = lists.iter().map(|words| header.parse(arena, words, releases)).collect();
         let given = header.parse(arena, submitted, releases);
         header.components[0].settings.extend(given.settings);
         header.components[0].unread.extend(given.unread);
         header.judge_flaws(arena, releases);
-        header.refusals.retain(|refusal| refusal.releases.overlaps(releases));
+        let is_added = |cause: &RefusalCause| matches!(cause, RefusalCause::Option(mistake) if added.iter().any(|name| name == mistake.typed));
+        header.refusals.retain(|refusal| refusal.releases.overlaps(releases) && !is_added(&refusal.cause));
         header.refusals.sort_by_key(|refusal| refusal.span);
         for at in 0..header.directives.len() {
             header.directives[at].refused = header.refusing_within(header.directives[at].line.span());
@@ -109,6 +119,7 @@ impl<'a> Header<'a> {
             _ => true,
         };
         !self.directives.is_empty()
+            && !self.has_unknown_line
             && self.options().unread.is_empty()
             && !self.refusals.iter().any(garbles)
             && !self.flaws.iter().any(hides)

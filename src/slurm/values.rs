@@ -123,7 +123,8 @@ pub fn check(option: &str, value: &str) -> Option<Complaint> {
             let kind =
                 value.strip_prefix("verbose").unwrap_or(value).trim_start_matches(',').split(':').next().unwrap_or("");
             (
-                kind.is_empty() || one_of(kind),
+                // Slurm compares only the start of these two.
+                kind.is_empty() || one_of(kind) || kind.starts_with("closest") || kind.starts_with("none"),
                 refused_later("closest, none, single:N, per_task:N, map_gpu:… or mask_gpu:…", Releases::ALL),
             )
         }

@@ -166,7 +166,15 @@ impl<'a> Comparison<'_, '_, 'a> {
         if new.launcher_name(after) != Some(work.to.name())
             || [before.workers(), before.nodes()].map(number) != [after.workers(), after.nodes()].map(number)
         {
-            return self.differs(before, &format!("{} would not start the same workers", work.to.name()));
+            let shape = |launch: &Launch| {
+                let [workers, nodes] = [launch.workers(), launch.nodes()]
+                    .map(|count| count.map_or("?".into(), |count| count.n.to_string()));
+                format!("{workers} workers on {nodes} nodes")
+            };
+            return self.differs(
+                before,
+                &format!("{} would start {}, where the script has {}", work.to.name(), shape(after), shape(before)),
+            );
         }
         if !self.same_words(&essence(before), &essence(after)) {
             if let Some(arg) = before.program.iter().find(|arg| arg.value.has(Marks::PICKED)) {

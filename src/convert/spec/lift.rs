@@ -12,7 +12,7 @@ use crate::convert::{Declined, Error, Note, Product};
 use crate::job::{Job, Subject};
 use crate::lint::{self, wording::plural};
 use crate::shell::HOLE;
-use crate::source::{MAX_BYTES, Refusal, SourceFile, lines};
+use crate::source::{MAX_BYTES, SourceFile, Unreadable, lines};
 
 /// Proving a spec takes two analyses and a reading of the YAML, which past these is a long wait.
 const MAX_LINES: usize = 50_000;
@@ -97,7 +97,7 @@ fn obstacle(subject: Subject, bytes: &[u8]) -> Option<(usize, &'static str, &'st
 }
 
 /// A spec, with the essence of the script that it must give back.
-fn draft(subject: Subject, detail: Detail) -> Result<(Product, Essence), Refusal> {
+fn draft(subject: Subject, detail: Detail) -> Result<(Product, Essence), Unreadable> {
     let arena = Bump::new();
     let job = Job::analyse(&arena, subject)?;
     let (mut spec, text) = (Spec::default(), subject.file);
@@ -119,7 +119,7 @@ fn draft(subject: Subject, detail: Detail) -> Result<(Product, Essence), Refusal
 }
 
 /// The essence of the script that a spec's text stands for, if it can be read.
-fn rendered_essence(subject: Subject, text: &str) -> Result<Option<Essence>, Refusal> {
+fn rendered_essence(subject: Subject, text: &str) -> Result<Option<Essence>, Unreadable> {
     let render = |spec| Some(render::render(&Bump::new(), &spec, text).ok()?.script.text.to_owned());
     let Some(script) = read::read(text).ok().and_then(render) else { return Ok(None) };
     let arena = Bump::new();

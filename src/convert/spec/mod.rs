@@ -23,7 +23,7 @@ use bumpalo::Bump;
 use super::{Error, Product, Reads, Style};
 use crate::job::{Job, STANDARD_INPUT, Subject};
 use crate::lint;
-use crate::source::{MAX_BYTES, Refusal};
+use crate::source::{MAX_BYTES, Unreadable};
 pub(super) use lift::from_script;
 use model::Spec;
 pub use restyle::Script;
@@ -68,7 +68,7 @@ pub fn to_script<'a>(
     let spec = read::read(subject.file)?;
     let rendered = render::render(arena, &spec, subject.file)?;
     if rendered.script.text.len() > MAX_BYTES {
-        return Err(Refusal::TooLarge.into());
+        return Err(Unreadable::TooLarge.into());
     }
     restyle::restyle(arena, subject, rendered, style, reads)
 }

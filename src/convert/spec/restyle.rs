@@ -11,6 +11,7 @@ use super::sheet::part;
 use crate::convert::relaunch::{Goal, relaunch};
 use crate::convert::{Declined, Error, Note, Reads, Style};
 use crate::job::{Job, Subject, programs};
+use crate::lint::{self, Effect};
 use crate::shell::{Input, Value};
 use crate::source::{SourceFile, Span, lines};
 use crate::yaml;
@@ -94,12 +95,22 @@ pub fn restyle<'a>(
                 Err(error) => return Err(error),
             }
         }
-        Some(target) => script = convert(arena, spec, &file, script.input, goal(target))?,
+        Some(target) => {
+            let converted = convert(arena, spec, &file, script.input, goal(target));
+            script = converted.map_err(|error| header_mistake(&job).map_or(error, Error::Spec))?;
+        }
         None => {}
     }
     // Nobody has seen the plain srun, so how it was changed is of no interest.
     script.notes.retain(|note| !is_bare || matches!(note, Note::Needs(_)));
     Ok(script)
+}
+
+/// What keeps the header from being read, which is then also why no launcher can be fitted to it.
+fn header_mistake(job: &Job) -> Option<yaml::Error> {
+    let findings = job.request.partial.then(|| lint::findings(job))?;
+    let first = findings.iter().find(|finding| finding.effect == Effect::Refused)?;
+    Some(yaml::Error { line: job.line(first.span), message: format!("{}; {}", first.message, first.help) })
 }
 
 fn convert<'a>(

@@ -42,13 +42,28 @@ impl LauncherKind {
         }
     }
 
-    /// Its names for the number of nodes, for a node's rank, and for the host and the port where workers meet.
-    pub fn option_names(self) -> [&'static str; 4] {
-        match self {
+    pub fn option_names(self) -> OptionNames {
+        let [nodes, node_rank, host, port] = match self {
             LauncherKind::Accelerate => ["num_machines", "machine_rank", "main_process_ip", "main_process_port"],
             LauncherKind::Deepspeed => ["num_nodes", "node_rank", "master_addr", "master_port"],
             _ => ["nnodes", "node_rank", "master_addr", "master_port"],
-        }
+        };
+        OptionNames { nodes, node_rank, host, port }
+    }
+}
+
+/// A launcher's own names for the options that all have.
+#[derive(Clone, Copy)]
+pub struct OptionNames {
+    pub nodes: &'static str,
+    pub node_rank: &'static str,
+    pub host: &'static str,
+    pub port: &'static str,
+}
+
+impl OptionNames {
+    pub fn all(self) -> [&'static str; 4] {
+        [self.nodes, self.node_rank, self.host, self.port]
     }
 }
 
@@ -167,7 +182,7 @@ pub(super) fn peel<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg
     if options.has("help") {
         return false;
     }
-    let [nodes, node_rank, host, port] = kind.option_names().map(|name| options.get(name).map(Given::from));
+    let [nodes, node_rank, host, port] = kind.option_names().all().map(|name| options.get(name).map(Given::from));
     let mut launcher = Launcher {
         kind,
         call: call.index,

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::printable;
 use crate::job::marks::Thing;
 use crate::job::{Backend, Job, Launch, WrapperKind, programs};
-use crate::lint::wording::{brief, plural};
+use crate::lint::wording::{self, brief, plural};
 use crate::shell::syntax::ParseError;
 use crate::shell::{Arg, Value, quote};
 use crate::slurm::{Count, values};
@@ -44,9 +44,9 @@ pub fn text(job: &Job) -> String {
     let runs: Vec<_> = launches.chunk_by(same_place).collect();
     for run in runs.iter().take(MAX_LAUNCHES) {
         let turns = if run.len() > 1 { format!(", {} times", run.len()) } else { String::new() };
-        let branch = job.call(run[0].call).context.condition.map_or(String::new(), |condition| {
-            format!(", {} `{}`", if condition.holds { "if" } else { "unless" }, brief(job.text(condition.span)))
-        });
+        let condition = job.call(run[0].call).context.condition;
+        let branch =
+            condition.map_or(String::new(), |condition| format!(", when {}", wording::condition(job, condition)));
         lines.extend([String::new(), format!("{}{turns}{branch}", place(job, run[0]))]);
         lines.extend(launch_lines(job, run[0]).into_iter().map(|line| format!("  {line}")));
     }

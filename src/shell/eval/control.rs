@@ -45,7 +45,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                         shell.status = Some(!needed);
                         Flow::Next
                     };
-                    let test = span_of(&list[..done]);
+                    let test = (span_of(&list[..done]), None);
                     if needed { self.fork(test, taken, skipped) } else { self.fork(test, skipped, taken) }
                 }
                 _ => self.pipeline(pipeline),
@@ -109,7 +109,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             Command::If { arms, otherwise } => return self.branches(arms, otherwise),
             Command::Case { subject, arms } => {
                 let value = self.expand(&subject);
-                return self.case(value, arms);
+                return self.case(value, subject.text.span(), arms);
             }
             Command::Loop { head, body } => return self.run_loop(statement, head, body),
             Command::Group(body) => return self.block(body),
@@ -137,7 +137,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                 Some(false) => {}
                 None => {
                     let rest = |shell: &mut Self| shell.nested(|shell| shell.branches(&arms[index + 1..], otherwise));
-                    return self.fork(span_of(test), |shell| shell.block(body), rest);
+                    return self.fork((span_of(test), None), |shell| shell.block(body), rest);
                 }
             }
         }
@@ -145,14 +145,14 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         self.block(otherwise)
     }
 
-    fn case(&mut self, subject: Value<'a>, arms: &'a [CaseArm<'a>]) -> Flow {
+    fn case(&mut self, subject: Value<'a>, word: Span, arms: &'a [CaseArm<'a>]) -> Flow {
         for (index, arm) in arms.iter().enumerate() {
             let verdicts: Vec<Status> = arm.patterns.iter().map(|pattern| self.matches(subject, pattern)).collect();
             let taken = |shell: &mut Self| match shell.block(arm.body) {
                 // Whether the later arms run is left undecided, which covers both `;&` and `;;&`.
                 Flow::Next if arm.goes_on => {
                     let unknown = shell.unknown(subject.text, subject.span(), Marks::NONE);
-                    shell.nested(|shell| shell.case(unknown, &arms[index + 1..]))
+                    shell.nested(|shell| shell.case(unknown, word, &arms[index + 1..]))
                 }
                 flow => flow,
             };
@@ -161,7 +161,9 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             }
             if verdicts.contains(&None) && self.spend(1) {
                 let test = arm.patterns[0].text.to(arm.patterns[arm.patterns.len() - 1].text).span();
-                return self.fork(test, taken, |shell| shell.nested(|shell| shell.case(subject, &arms[index + 1..])));
+                return self.fork((test, Some(word)), taken, |shell| {
+                    shell.nested(|shell| shell.case(subject, word, &arms[index + 1..]))
+                });
             }
         }
         Flow::Next
@@ -170,16 +172,16 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
     /// Takes both sides of a test that cannot be decided, and merges what they do.
     pub(super) fn fork(
         &mut self,
-        test: Span,
+        (test, subject): (Span, Option<Span>),
         yes: impl FnOnce(&mut Self) -> Flow,
         no: impl FnOnce(&mut Self) -> Flow,
     ) -> Flow {
         let (outer, checkpoint) = (self.context.condition, self.variables.checkpoint());
         let printed = self.printed();
 
-        self.context.condition = Some(self.arena.alloc(Condition { span: test, holds: true, outer }));
+        self.context.condition = Some(self.arena.alloc(Condition { span: test, subject, holds: true, outer }));
         let first = (yes(self), self.variables.take_changes(checkpoint), self.status);
-        self.context.condition = Some(self.arena.alloc(Condition { span: test, holds: false, outer }));
+        self.context.condition = Some(self.arena.alloc(Condition { span: test, subject, holds: false, outer }));
         let second = (no(self), self.variables.take_changes(checkpoint), self.status);
         self.context.condition = outer;
 

@@ -11,6 +11,8 @@ use crate::source::Span;
 #[derive(Debug)]
 pub struct Condition<'a> {
     pub span: Span,
+    /// For an arm of `case`, the word that its patterns are tried on.
+    pub subject: Option<Span>,
     pub holds: bool,
     pub outer: Option<&'a Condition<'a>>,
 }

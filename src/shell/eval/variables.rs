@@ -200,7 +200,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
     pub(super) fn merge(&mut self, first: &Changes<'a>, second: &Changes<'a>) {
         self.spend(first.len() + second.len());
         for &name in first.keys().chain(second.keys().filter(|name| !first.contains_key(*name))) {
-            let side = |changes: &Changes<'a>| changes.get(name).copied().unwrap_or_else(|| self.variables.get(name));
+            let side = |changes: &Changes<'a>| changes.get(name).copied().unwrap_or_else(|| self.variable(name));
             let merged = match (side(first), side(second)) {
                 (None, None) => None,
                 (Some(a), Some(b)) => Some(self.either(a, b)),

@@ -6,7 +6,7 @@ use super::redirects::PendingDocument;
 use super::words::Mode;
 use super::{MAX_STAGES, Oddity, ParseError, conditional, skeleton};
 use crate::shell::{Text, name_length};
-use crate::source::Refusal;
+use crate::source::Unreadable;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Role<'a> {
@@ -145,7 +145,7 @@ impl<'a> Lexer<'a> {
         self.at = self.at.max(start + 1);
         list.after_command = false;
         list.stages = if token.link == Link::Pipe { list.stages + 1 } else { 0 };
-        if list.stages >= MAX_STAGES { Err(Box::new(ParseError::Limit(Refusal::LongPipeline))) } else { Ok(()) }
+        if list.stages >= MAX_STAGES { Err(Box::new(ParseError::Limit(Unreadable::LongPipeline))) } else { Ok(()) }
     }
 
     fn command(&mut self, list: &mut List<'a>) -> Parsed<'a, ()> {

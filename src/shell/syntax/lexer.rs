@@ -4,7 +4,7 @@ use bumpalo::Bump;
 
 use super::{MAX_DEPTH, Oddity, ParseError, Script};
 use crate::shell::{Input, Text};
-use crate::source::Refusal;
+use crate::source::Unreadable;
 
 pub type Parsed<'a, T> = Result<T, Box<ParseError<'a>>>;
 
@@ -119,7 +119,7 @@ impl<'a> Lexer<'a> {
 
     pub fn descend(&mut self) -> Parsed<'a, ()> {
         self.depth += 1;
-        if self.depth > MAX_DEPTH { Err(Box::new(ParseError::Limit(Refusal::TooDeep))) } else { Ok(()) }
+        if self.depth > MAX_DEPTH { Err(Box::new(ParseError::Limit(Unreadable::TooDeep))) } else { Ok(()) }
     }
 
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<'a, T>) -> Parsed<'a, T> {

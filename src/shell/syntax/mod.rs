@@ -14,7 +14,7 @@ mod words;
 use bumpalo::Bump;
 
 use super::{Input, Text};
-use crate::source::Refusal;
+use crate::source::Unreadable;
 use ast::Block;
 pub use redirects::placeholder_length;
 pub use words::unescape;
@@ -25,7 +25,7 @@ pub const MAX_STAGES: usize = 256;
 #[derive(Debug, Clone)]
 pub enum ParseError<'a> {
     Syntax { at: Text<'a>, message: String },
-    Limit(Refusal),
+    Limit(Unreadable),
 }
 
 /// Something that is valid bash, but seldom what was meant.

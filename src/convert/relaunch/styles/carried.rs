@@ -83,7 +83,7 @@ pub fn options(draft: &mut Draft, work: &Work) -> Outcome<Vec<Line>> {
 /// Does the new launch do what this option says, without being told?
 fn is_kept(launcher: &Launcher, name: &str, value: Value) -> bool {
     MODELLED.contains(&name)
-        || launcher.kind.option_names().contains(&name)
+        || launcher.kind.option_names().all().contains(&name)
         || value.known().is_some_and(|value| DEFAULTS.contains(&(name, value)))
 }
 

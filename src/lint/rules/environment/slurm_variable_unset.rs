@@ -42,7 +42,10 @@ pub fn check(report: &mut Report) {
                 };
                 (
                     Severity::warning_if(option != "array"),
-                    format!("only --{option} sets it, unless that is given at submission"),
+                    format!(
+                        "only --{option}{} sets it, unless that is given at submission",
+                        if option == "ntasks" { " or --ntasks-per-node" } else { "" }
+                    ),
                     help,
                 )
             }

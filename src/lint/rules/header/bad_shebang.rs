@@ -45,8 +45,11 @@ fn missing(report: &mut Report, first: &str, span: Span) {
     } else {
         ("it has no `#!` line", false, vec![Edit::insert_before(span, "#!/bin/bash\n")])
     };
-    // With every directive switched off, it may well be meant for bash alone.
-    let is_for_sbatch = job::has_job_name(report.job.subject.name) || script.text.contains("#SBATCH");
+    // With no directive in force it may well be meant for bash, above all if it submits jobs itself. And what fills a
+    // template may put a first line before it.
+    let submits = report.job.program_calls().any(|call| call.name() == "sbatch");
+    let is_for_sbatch = (script.text.contains("#SBATCH") || job::has_job_name(report.job.subject.name) && !submits)
+        && (safe || !script.text.contains(crate::shell::HOLE));
     report
         .add(
             Severity::error_if(is_for_sbatch),

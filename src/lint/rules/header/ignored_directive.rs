@@ -1,3 +1,4 @@
+use crate::job;
 use crate::lint::rules::prelude::*;
 
 pub fn check(report: &mut Report) {
@@ -33,7 +34,7 @@ pub fn check(report: &mut Report) {
             && job.syntax.body.last().is_some_and(|end| end.text.span().end <= first.start);
         report
             .add(
-                Severity::error_if(!is_note),
+                Severity::error_if(!is_note && !job::is_hole(command.as_str().trim())),
                 Effect::Wrong,
                 first.to(*last),
                 format!("sbatch ignores {}, for standing below the first command", these(&late)),

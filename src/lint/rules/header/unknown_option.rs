@@ -29,15 +29,13 @@ pub fn check(report: &mut Report) {
             .mistakes
             .iter()
             .filter(|mistake| mistake.arg.value.known().is_some() || mistake.arg.text().contains('='))
+            .filter(|mistake| !job.subject.site.options.iter().any(|own| own == mistake.typed))
             .for_each(|mistake| one(report, Tool::Srun, mistake, Tool::Srun.releases_minding(mistake)));
     }
 }
 
 fn one(report: &mut Report, tool: Tool, mistake: &Mistake, releases: Releases) {
     let (job, typed) = (report.job, mistake.typed);
-    if job.subject.site.options.iter().any(|own| own == typed) {
-        return;
-    }
     let (name, other, effect) = if tool == Tool::Sbatch {
         ("sbatch", Tool::Srun, Effect::Refused)
     } else {

@@ -25,6 +25,8 @@ pub fn report_missing(report: &mut Report, name: &str, other: &str, example: &st
     {
         return;
     }
+    // A script that tests it expects it from outside.
+    let is_expected = job.trace.reads.iter().any(|read| read.name == name && read.guarded);
     // Pyxis sets both for PyTorch images, which a script that sets neither may rely on. An unseen file may set either.
     let unprovided = |launch: &&Launch| {
         !launch.environment.open
@@ -43,11 +45,19 @@ pub fn report_missing(report: &mut Report, name: &str, other: &str, example: &st
             words.flat_map(|arg| arg.value.parts).find(|part| part.marks.any(Marks::INHERITED) && is_read(part.text));
         let partner = launch.environment.exported(other);
         let finding = match (used, partner) {
-            (Some(part), _) => report.warning(Effect::Crash, part.span, format!("{name} is used here and never set, so it is empty unless your site sets it")),
-            // A program that is handed its address in an argument has its own ways.
-            (None, Some((value, span))) if launch.is_plain_group() && !launch.program.iter().any(|arg| arg.text().contains(value.text) && value.literal().is_none()) => report
-                .warning(Effect::Crash, span, format!("{other} is exported without {name}; torch.distributed needs both, unless the program sets it"))
-                .also(job.launch_span(launch), "starts the workers without a launcher, which would set both"),
+            (Some(_), _) if is_expected => continue,
+            (Some(part), _) => {
+                let message = format!("{name} is used here and never set, so it is empty unless your site sets it");
+                report.warning(Effect::Crash, part.span, message)
+            }
+            (None, Some((value, span))) if launch.is_plain_group() && !has_own_ways(job, launch, name, value) => {
+                let message = format!(
+                    "{other} is exported without {name}; torch.distributed needs both, unless the program sets it"
+                );
+                report
+                    .warning(Effect::Crash, span, message)
+                    .also(job.launch_span(launch), "starts the workers without a launcher, which would set both")
+            }
             _ => continue,
         };
         let after = partner
@@ -58,4 +68,11 @@ pub fn report_missing(report: &mut Report, name: &str, other: &str, example: &st
         });
         finding.help(format!("add `export {name}={example}`")).within(job, &launch.context).unsafe_fix(edit);
     }
+}
+
+/// A program may be handed the `other` half in an argument, see to `name` itself, or be a script that starts a launcher.
+fn has_own_ways(job: &Job, launch: &Launch, name: &str, other: Value) -> bool {
+    other.literal().is_none() && launch.program.iter().any(|arg| arg.text().contains(other.text))
+        || job.untraced(launch).is_some()
+        || job.program_mentions(launch, &[&format!("\"{name}\"] ="), &format!("'{name}'] ="), "tcp://"])
 }

@@ -9,7 +9,7 @@ pub fn check(report: &mut Report) {
         let option = match (launcher.kind, launcher.backend) {
             (_, Backend::Unknown) => continue,
             (LauncherKind::Torchrun, Backend::Dynamic) => "rdzv_endpoint",
-            (kind, _) => kind.option_names()[2],
+            (kind, _) => kind.option_names().host,
         };
         let sure = Severity::error_if(
             launcher.kind == LauncherKind::Torchrun && !launcher.environment.open && launch.is_transparent(),

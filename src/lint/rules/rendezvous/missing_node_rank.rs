@@ -5,7 +5,7 @@ pub fn check(report: &mut Report) {
     for (launch, launcher) in super::meeting::spread(job)
         .filter(|(_, launcher)| launcher.backend == Backend::Static && !job.is_cut_short(launcher.call))
     {
-        let option = launcher.kind.option_names()[1];
+        let option = launcher.kind.option_names().node_rank;
         let (span, message, sure) = match launcher.node_rank {
             // With no address either, that is the finding.
             None if !launcher.has_unseen_settings && launcher.host.is_some() => (

@@ -64,8 +64,10 @@ fn node_rank(report: &mut Report, launch: &Launch, launcher: &Launcher) {
         return;
     }
     // Inside a double-quoted script for the task's shell, one backslash puts the expansion off.
-    let name =
-        launcher.options.get(launcher.kind.option_names()[1]).and_then(|setting| setting.arg.value.parts.first());
+    let name = launcher
+        .options
+        .get(launcher.kind.option_names().node_rank)
+        .and_then(|setting| setting.arg.value.parts.first());
     let in_script =
         name.is_some_and(|name| name.layers.outermost() == Some(Quote::Double) && name.layers.single().is_none());
     let edit = (in_script && rank.span.contains(part.span) && job.text(part.span).starts_with('$'))

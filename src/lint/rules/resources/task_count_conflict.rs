@@ -28,6 +28,8 @@ pub fn check(report: &mut Report) {
                 tasks.span,
                 format!("with {} the job shrinks from {least} nodes to {}", plural(tasks.n, "task"), tasks.n),
             ),
+            // A launcher wants one task on each node, and gets it.
+            _ if tasks.n == least && job.launches.iter().any(|launch| launch.worker_launcher().is_some()) => continue,
             // A last node that is only partly filled is a fair use of the limit.
             Some((room, _)) if tasks.n < room && (least == 1 || tasks.n <= room - room / least) => report.warning(
                 Effect::Wrong,

@@ -11,12 +11,12 @@ pub fn check(report: &mut Report) {
         if let Some(threads) = threads.filter(|threads| {
             cpus.sure && threads.n > 1 && threads.times(workers).n > cpus.n && threads.span != Span::NOWHERE
         }) {
-            let message = format!(
-                "{} of {} threads each share {}",
-                plural(workers.n, "worker"),
-                threads.n,
-                plural(cpus.n, "CPU")
-            );
+            let each = if workers.n > 1 {
+                format!(", {} for each of {} workers,", threads.n, workers.n)
+            } else {
+                String::new()
+            };
+            let message = format!("{} threads{each} share {}", threads.times(workers).n, plural(cpus.n, "CPU"));
             report
                 .warning(Effect::Waste, threads.span, message)
                 .also(cpus.span, "")

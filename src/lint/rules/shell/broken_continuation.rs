@@ -26,6 +26,14 @@ fn cut(report: &mut Report, word: Span, before: Span) {
     let gap =
         (before.file == word.file && before.end <= word.start).then(|| Span { start: before.end, ..word.before() });
     let text = gap.map_or("?", |gap| file.slice(gap));
+    let is_open_test = file.slice(before).starts_with("[ ") && !file.slice(before).ends_with(']');
+    if let Some(operator @ ("&&" | "||")) = text.trim_start().get(..2).filter(|_| is_open_test) {
+        report
+            .error(Effect::Wrong, before, format!("`{operator}` ends the test before its `]`"))
+            .also(word, "is taken for a command")
+            .help("write `[[ … ]]`, or two tests");
+        return;
+    }
     let (cause, can_join) = match text.trim_matches(['\\', ' ', '\t', '\n']) {
         "" if text.matches('\n').count() == 1 => ("the line above lacks its backslash", true),
         "" => ("a blank line ends the command above", text.contains('\\')),

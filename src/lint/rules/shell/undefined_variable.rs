@@ -48,7 +48,12 @@ pub fn check(report: &mut Report) {
     {
         let finding = match set.iter().filter(|name| is_slip(read.name, name, !used.contains(*name))).min() {
             Some(meant) => report
-                .warning(Effect::Wrong, read.span, format!("{} is never set, and {meant} is", read.name))
+                .add(
+                    Severity::warning_if(!job.is_only_printed(read)),
+                    Effect::Wrong,
+                    read.span,
+                    format!("{} is never set, and {meant} is", read.name),
+                )
                 .help(format!("write {meant}"))
                 .unsafe_fix([rename(job, read, meant)]),
             None if is_for_launcher(job, read) => report
