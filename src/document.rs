@@ -56,7 +56,7 @@ const PROSE: [&str; 16] = [
 pub const DRAFT_PREFIX: &str = ".sbatchlint-";
 
 fn extension(name: &str) -> &str {
-    name.rsplit_once('.').map_or("", |(_, extension)| extension)
+    name.bytes().rposition(|byte| byte == b'.').map_or("", |dot| &name[dot + 1..])
 }
 
 /// Could a file of this name, met while walking a folder, be a job?
@@ -128,15 +128,15 @@ impl<'a> Document<'a> {
     }
 
     pub fn check(&self, arena: &'a Bump) -> Result<Checked<'a>, Error> {
-        let whole = self.script(arena)?;
-        let subjects = match self.kind() {
+        let (whole, kind) = (self.script(arena)?, self.kind());
+        let subjects = match kind {
             Kind::Markdown => {
                 code_blocks(arena, self.text).map(|script| Subject { script, fragment: true, ..whole }).collect()
             }
             _ => vec![whole],
         };
         let mut checked = lint::check(arena, whole, &subjects, &self.settings.selection)?;
-        if self.kind() == Kind::Spec {
+        if kind == Kind::Spec {
             // A fix is an edit to shell text, which the YAML around it would not survive.
             checked.findings.iter_mut().for_each(|finding| finding.fix = None);
         }

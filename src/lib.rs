@@ -1,5 +1,6 @@
 //! A linter and converter for Slurm batch scripts. `docs/architecture.md` shows how the modules are layered.
 
+mod bytes;
 pub mod cli;
 pub mod config;
 pub mod convert;

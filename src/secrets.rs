@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
+use crate::bytes::ByteSet;
 use crate::source::SourceFile;
 
 /// How well-known tokens start, and how long they are at least.
@@ -22,9 +23,7 @@ const PREFIXES: [(&str, usize); 12] = [
     ("wandb_v1_", 40),
 ];
 
-fn in_token(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'+')
-}
+const IN_TOKEN: ByteSet = ByteSet::alphanumeric_and(b"_-+");
 
 /// Does this have the form of a well-known service's token?
 pub fn is_token(word: &str) -> bool {
@@ -33,7 +32,7 @@ pub fn is_token(word: &str) -> bool {
             && word.bytes().zip(prefix.bytes()).all(|(own, known)| own == known)
             && word[prefix.len()..].contains(char::is_uppercase)
     };
-    word.len() >= 20 && PREFIXES.iter().any(fits) && word.bytes().all(in_token)
+    word.len() >= 20 && PREFIXES.iter().any(fits) && IN_TOKEN.run(word.as_bytes()) == word.len()
 }
 
 /// Does a variable or an option of this name hold a secret?
@@ -53,15 +52,15 @@ pub fn looks_random(text: &str) -> bool {
     let digits = text.bytes().filter(u8::is_ascii_digit).count();
     let stand_in =
         ["your", "example", "xxx", "here", "1234", "abcd"].iter().any(|word| text.to_ascii_lowercase().contains(word));
-    let key_like = text.bytes().all(|byte| in_token(byte) || b"/=".contains(&byte)) && !text.starts_with('/');
+    let key_like = text.bytes().all(|byte| IN_TOKEN.has(byte) || b"/=".contains(&byte)) && !text.starts_with('/');
     text.len() >= 16 && key_like && distinct.len() >= 10 && (digits >= 2 || is_token(text)) && !stand_in
 }
 
 fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut end = 0;
     std::iter::from_fn(move || {
-        let start = end + text.as_bytes()[end..].iter().position(|&byte| in_token(byte))?;
-        end = start + text.as_bytes()[start..].iter().take_while(|&&byte| in_token(byte)).count();
+        let start = end + text.as_bytes()[end..].iter().position(|&byte| IN_TOKEN.has(byte))?;
+        end = start + IN_TOKEN.run(&text.as_bytes()[start..]);
         Some((start, &text[start..end]))
     })
 }

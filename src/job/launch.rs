@@ -228,7 +228,7 @@ impl<'a> Launch<'a> {
 
 /// A loop that starts one `srun -w node … &` for each node is one launch.
 pub(super) fn merge_per_node_loops<'a>(
-    launches: Vec<Launch<'a>>,
+    mut launches: Vec<Launch<'a>>,
     steps: &[Step<'a>],
     trace: &Trace<'a>,
 ) -> Vec<Launch<'a>> {
@@ -238,19 +238,19 @@ pub(super) fn merge_per_node_loops<'a>(
     };
     let identity = |value: Value| (value.text.to_owned(), value.lone().and_then(|part| part.symbol()));
     let continues = |a: &Launch<'a>, b: &Launch<'a>| {
-        trace.calls[a.call].span() == trace.calls[b.call].span()
-            && node(a).zip(node(b)).is_some_and(|(a, b)| identity(a) != identity(b))
+        node(a).zip(node(b)).is_some_and(|(a, b)| identity(a) != identity(b))
+            && trace.calls[a.call].span() == trace.calls[b.call].span()
     };
-    let turns: Vec<usize> = launches
-        .chunk_by(continues)
-        .flat_map(|run| (0..run.len()).map(|at| if at == 0 { run.len() } else { 0 }))
-        .collect();
-    let merged = launches.into_iter().zip(turns).filter(|(_, turns)| *turns > 0).map(|(mut launch, turns)| {
-        let layout = &mut launch.layout;
+    let runs: Vec<usize> = launches.chunk_by(continues).map(<[_]>::len).collect();
+    // The first of each run stands for all its turns.
+    let mut turns =
+        runs.into_iter().flat_map(|length| std::iter::once(length).chain(std::iter::repeat_n(0, length - 1)));
+    launches.retain_mut(|Launch { layout, .. }| {
+        let turns = turns.next().unwrap_or(0) as u64;
         for total in [&mut layout.nodes, &mut layout.tasks, &mut layout.gpus] {
-            *total = total.map(|count| count.times(Count::fixed(turns as u64)));
+            *total = total.map(|count| count.times(Count::fixed(turns)));
         }
-        launch
+        turns > 0
     });
-    merged.collect()
+    launches
 }

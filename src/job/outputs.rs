@@ -20,12 +20,13 @@ pub fn drawn(shell: &JobShell, program: &[Arg]) -> Marks {
 
 /// Prints what is known of a housekeeping command's output.
 pub fn print<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>]) {
-    let (span, shown) = (call.span(), &*shell.arena.alloc_str(&format!("$({})", call.text.shown(shell.arena))));
+    let (span, arena) = (call.span(), shell.arena);
+    let shown = || &*arena.alloc_str(&format!("$({})", call.text.shown(arena)));
     let word = |at: usize| args.get(at).map_or("", Arg::text);
     match args[0].program().unwrap_or("") {
         // `hostname -I` lists every address.
         "hostname" if !matches!(word(1), "-I" | "--all-ip-addresses" | "-A") => {
-            let own = variables::own_node(shell, shown, span);
+            let own = variables::own_node(shell, shown(), span);
             shell.print_line(own);
         }
         "scontrol" if word(1) == "show" && word(2).starts_with("hostname") && lists_own_nodes(shell, args.get(3)) => {
@@ -36,7 +37,7 @@ pub fn print<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg<'a>])
                 .iter()
                 .any(|arg| arg.text().starts_with("--pars") || arg.is_loose() && arg.value.prefix().is_empty()) =>
         {
-            let id = Part::new(Kind::Number(&const { Bounds::between(1, 1 << 26) }), shown, span);
+            let id = Part::new(Kind::Number(&const { Bounds::between(1, 1 << 26) }), shown(), span);
             let sentence = [Part::computed("Submitted batch job ", span).marked(marks::SENTENCE), id];
             shell.print_line(Value::new(shell.arena, &sentence));
         }

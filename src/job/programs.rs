@@ -148,7 +148,8 @@ pub fn reaches_other_nodes(name: &str) -> bool {
         "gerun",
         "mpprun",
     ];
-    names.contains(&name) || ["mpirun", "mpiexec", "srun"].iter().any(|word| name.contains(word))
+    // Sites wrap these under names such as `my_mpirun`.
+    names.contains(&name) || name.as_bytes().array_windows().any(|four| matches!(four, b"mpir" | b"mpie" | b"srun"))
 }
 
 /// The value of one of a program's own options, as `--name value`, `--name=value` or Hydra's `name=value`.

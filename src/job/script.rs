@@ -36,9 +36,9 @@ pub fn has_job_name(name: &str) -> bool {
     name.ends_with(".sbatch") || name.ends_with(".slurm") || name == STANDARD_INPUT
 }
 
-/// Does this text hold a directive, or a near miss of one?
+/// Does this text hold a directive, or a near miss of one? Its lines may end in carriage returns alone.
 pub fn has_header(text: &str) -> bool {
-    text.split(['\n', '\r']).any(|line| {
+    text.lines().chain(text.split('\r')).any(|line| {
         line.trim_start_matches([' ', '\t', '\u{feff}']).starts_with("#SBATCH") || slurm::is_near_miss(line)
     })
 }

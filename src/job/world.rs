@@ -58,7 +58,7 @@ impl<'a> World<'a> {
             files: vec![SourceFile::new(subject.name, subject.file)],
             entries: vec![Span::NOWHERE],
             steps: Vec::new(),
-            launches: Vec::new(),
+            launches: Vec::with_capacity(128),
             chain: Chain::default(),
             opened: Vec::new(),
         }

@@ -221,15 +221,15 @@ fn is_option_name(arg: &Arg) -> bool {
 /// Where a launcher or an inline script starts among the arguments of a command that is not known.
 fn hidden_command(args: &[Arg]) -> Option<usize> {
     let name = args[0].program().unwrap_or("");
-    if programs::reaches_other_nodes(name) || programs::runs_python(args) || matches!(name, "docker" | "xargs") {
-        return None;
-    }
-    (1..args.len().min(40)).filter(|&at| !args[at].text().starts_with('-')).find(|&at| {
+    let is_opaque =
+        || programs::reaches_other_nodes(name) || programs::runs_python(args) || matches!(name, "docker" | "xargs");
+    let found = (1..args.len().min(40)).filter(|&at| !args[at].text().starts_with('-')).find(|&at| {
         let next = args.get(at + 1).map_or("", Arg::text);
-        launchers::recognise(&args[at..]).is_some() && (next.starts_with('-') || next == "launch")
-            || is_shell(&args[at..]) && next == "-c"
-            || Starter::named(args[at].text()).is_some() && next.starts_with('-') && !is_option_name(&args[at - 1])
-    })
+        (next.starts_with('-') || next == "launch") && launchers::recognise(&args[at..]).is_some()
+            || next == "-c" && is_shell(&args[at..])
+            || next.starts_with('-') && Starter::named(args[at].text()).is_some() && !is_option_name(&args[at - 1])
+    });
+    found.filter(|_| !is_opaque())
 }
 
 fn apply_environment<'a>(shell: &mut JobShell<'a>, options: &Options<'a>, assignments: &[Arg<'a>]) {

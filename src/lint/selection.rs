@@ -42,7 +42,12 @@ pub struct Selection {
 }
 
 impl Selection {
+    #[inline]
     pub fn may_report(&self, rule: &Rule) -> bool {
+        self.select.is_empty() && self.ignore.is_empty() || self.chooses(rule)
+    }
+
+    fn chooses(&self, rule: &Rule) -> bool {
         let named = |list: &[Selector]| list.contains(&Selector::Named(rule.name));
         let covered = |list: &[Selector]| list.iter().any(|selector| selector.covers(rule));
         // Naming a rule outweighs ignoring its group.

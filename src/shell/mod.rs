@@ -10,6 +10,7 @@ pub mod quote;
 pub mod syntax;
 mod value;
 
+use crate::bytes::ByteSet;
 pub use input::{HOLE, Input, Text};
 pub use layers::{Layers, Quote};
 pub use marks::Marks;
@@ -25,10 +26,11 @@ pub fn name_length(text: &str) -> usize {
     if text.starts_with(|c: char| c.is_ascii_digit()) {
         return 0;
     }
-    text.bytes().take_while(|b| b.is_ascii_alphanumeric() || *b == b'_').count()
+    const IN_NAME: ByteSet = ByteSet::alphanumeric_and(b"_");
+    IN_NAME.run(text.as_bytes())
 }
 
 /// The last component of a path.
 pub fn base_name(path: &str) -> &str {
-    &path[path.bytes().rposition(|b| b == b'/').map_or(0, |slash| slash + 1)..]
+    &path[memchr::memrchr(b'/', path.as_bytes()).map_or(0, |slash| slash + 1)..]
 }

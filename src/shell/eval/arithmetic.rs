@@ -93,7 +93,7 @@ impl<'a, H: Host<'a>> Parser<'_, 'a, H> {
     }
 
     fn rest(&mut self) -> &'a str {
-        let rest = self.input.text[self.at..].trim_start();
+        let rest = self.input.text[self.at..].trim_ascii_start();
         self.at = self.input.text.len() - rest.len();
         rest
     }

@@ -15,7 +15,9 @@ pub enum Expanded<'a> {
 }
 
 pub fn expand<'a>(arena: &'a Bump, word: &Word<'a>) -> Expanded<'a> {
-    if !word.pieces.iter().any(|piece| bare(piece).is_some_and(|text| text.bytes().any(|byte| byte == b'{'))) {
+    if word.is_tame
+        || !word.pieces.iter().any(|piece| bare(piece).is_some_and(|text| text.bytes().any(|byte| byte == b'{')))
+    {
         return Expanded::Unchanged;
     }
     let mut atoms = Vec::new();

@@ -124,7 +124,13 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                     Chunk::Bare(part) | Chunk::Open(part) if !part.is_text() => {
                         field.push(if part.is_shapeless() { part.marked(Marks::LOOSE) } else { part });
                     }
-                    Chunk::Bare(part) => field.push(globbed(part)),
+                    Chunk::Bare(part) => field.push(if word.is_tame { part } else { globbed(part) }),
+                    // Most values are one plain word, such as a number or a path.
+                    Chunk::Open(part)
+                        if !shell.variables.has_separators && part.text.bytes().all(|byte| byte > b'*') =>
+                    {
+                        field.extend((!part.text.is_empty()).then_some(part));
+                    }
                     Chunk::Open(part) => {
                         let (mut start, own) = (0, shell.own_separators());
                         let separates = |c| own.map_or(matches!(c, ' ' | '\t' | '\n'), |own| own.contains(c));
@@ -273,9 +279,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
 /// The one part of a word that no expansion can change. Most words are such.
 fn as_written<'a>(word: &Word<'a>) -> Option<Part<'a>> {
     let &[Piece::Text(text, quote)] = word.pieces else { return None };
-    let part = text.in_file()?;
-    let is_active = |byte| matches!(byte, b'*' | b'{' | b'~');
-    (quote != Quote::Bare || !part.text.bytes().any(is_active)).then(|| part.quoted(quote))
+    text.in_file().filter(|_| word.is_tame).map(|part| part.quoted(quote))
 }
 
 fn written<'a>(text: Text<'a>, quote: Quote, out: &mut Chunks<'a>) {

@@ -115,7 +115,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         Shell {
             arena,
             host,
-            trace: Trace::for_script(size),
+            trace: Trace::with_room(),
             context: Context::default(),
             variables: Variables::new(),
             functions: FxHashMap::default(),

@@ -218,14 +218,14 @@ impl<'a> Trace<'a> {
         self.reads.iter_mut().rev().take_while(|read| span.contains(read.span)).for_each(|read| read.guarded = true);
     }
 
-    /// With room for what a usual script of this many bytes records.
-    pub(super) fn for_script(size: usize) -> Self {
-        let room = 16 + size.min(1 << 16) / 64;
+    /// Room that is never touched costs nothing, where growing would copy what loops have recorded.
+    pub(super) fn with_room() -> Self {
+        const ROOM: usize = 512;
         Trace {
-            calls: Vec::with_capacity(room),
-            reads: Vec::with_capacity(room),
-            assignments: Vec::with_capacity(room),
-            reached: Vec::with_capacity(2 * room),
+            calls: Vec::with_capacity(ROOM),
+            reads: Vec::with_capacity(ROOM),
+            assignments: Vec::with_capacity(ROOM),
+            reached: Vec::with_capacity(ROOM),
             ..Trace::default()
         }
     }

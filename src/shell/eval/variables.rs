@@ -34,12 +34,18 @@ pub(super) type Changes<'a> = FxHashMap<&'a str, Option<Variable<'a>>>;
 pub(super) struct Variables<'a> {
     map: FxHashMap<&'a str, Variable<'a>>,
     undo: Vec<(&'a str, Option<Variable<'a>>)>,
+    /// `IFS` has been set at some time.
+    pub has_separators: bool,
 }
 
 impl<'a> Variables<'a> {
     /// With room for those of a usual script.
     pub fn new() -> Self {
-        Variables { map: FxHashMap::with_capacity_and_hasher(28, Default::default()), undo: Vec::with_capacity(64) }
+        Variables {
+            map: FxHashMap::with_capacity_and_hasher(28, Default::default()),
+            undo: Vec::with_capacity(512),
+            has_separators: false,
+        }
     }
 
     #[inline]
@@ -55,6 +61,7 @@ impl<'a> Variables<'a> {
     }
 
     pub fn put(&mut self, name: &'a str, variable: Option<Variable<'a>>) {
+        self.has_separators |= name == "IFS";
         let old = self.replace(name, variable);
         self.undo.push((name, old));
     }

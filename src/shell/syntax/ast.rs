@@ -128,6 +128,8 @@ pub enum Stream {
 pub struct Word<'a> {
     pub pieces: &'a [Piece<'a>],
     pub text: Text<'a>,
+    /// It has no `*`, `{` or `~` outside quotes, which spares most words a search for them.
+    pub is_tame: bool,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -17,12 +17,23 @@ pub struct Lexer<'a> {
     pub depth: usize,
     /// The script has turned on extended patterns, so `!(…)` is a word.
     pub extglob: bool,
+    /// How many unquoted `*`, `{` and `~` have been passed.
+    pub wildcards: usize,
     pub found: Script<'a>,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(arena: &'a Bump, input: &'a Input<'a>, depth: usize) -> Self {
-        Lexer { arena, input, bytes: input.text.as_bytes(), at: 0, depth, extglob: false, found: Script::default() }
+        Lexer {
+            arena,
+            input,
+            bytes: input.text.as_bytes(),
+            at: 0,
+            depth,
+            extglob: false,
+            wildcards: 0,
+            found: Script::default(),
+        }
     }
 
     pub fn script(mut self) -> Script<'a> {
@@ -84,7 +95,15 @@ impl<'a> Lexer<'a> {
     }
 
     /// Skips blanks, continuations and a comment, but not the end of the line.
+    #[inline]
     pub fn skip_blanks(&mut self) {
+        self.at += self.unread().iter().take_while(|&&byte| byte == b' ').count();
+        if matches!(self.peek(), Some(b'\t' | b'\\' | b'#')) {
+            self.skip_more_than_spaces();
+        }
+    }
+
+    fn skip_more_than_spaces(&mut self) {
         let mut continuation = None;
         loop {
             match (self.peek(), self.ahead(1)) {

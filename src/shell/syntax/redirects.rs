@@ -32,20 +32,25 @@ const OPERATORS: [(&str, Stream); 12] = [
 
 impl<'a> Lexer<'a> {
     /// Reads a redirection, if one comes next. It will belong to token number `token`.
+    #[inline(always)]
     pub fn redirect(
         &mut self,
         redirects: &mut Vec<Redirect<'a>>,
         documents: &mut Vec<PendingDocument<'a>>,
         token: usize,
     ) -> Parsed<'a, bool> {
-        let (start, rest) = (self.at, self.rest());
-        let descriptor = match self.peek() {
-            Some(b'<' | b'>' | b'&') => "",
-            Some(b'0'..=b'9') => &rest[..rest.bytes().take_while(u8::is_ascii_digit).count()],
-            Some(b'{') if rest[1 + name_length(&rest[1..])..].starts_with('}') => &rest[..name_length(&rest[1..]) + 2],
+        let length = match self.peek() {
+            Some(b'<' | b'>' | b'&') => 0,
+            Some(b'0'..=b'9') => self.unread().iter().take_while(|byte| byte.is_ascii_digit()).count(),
+            Some(b'{')
+                if let length = name_length(&self.rest()[1..])
+                    && self.ahead(length + 1) == Some(b'}') =>
+            {
+                length + 2
+            }
             _ => return Ok(false),
         };
-        let after = &rest[descriptor.len()..];
+        let (start, (descriptor, after)) = (self.at, self.rest().split_at(length));
         let Some((operator, mut stream)) = OPERATORS.into_iter().find(|operator| after.starts_with(operator.0)) else {
             return Ok(false);
         };
@@ -112,7 +117,7 @@ impl<'a> Lexer<'a> {
     fn document_body(&mut self, range: std::ops::Range<usize>, raw: bool) -> Parsed<'a, Word<'a>> {
         let text = self.input.at(range.clone());
         if raw {
-            return Ok(Word { pieces: self.arena.alloc([Piece::Text(text, Quote::RawDocument)]), text });
+            return Ok(self.lone(Piece::Text(text, Quote::RawDocument), text));
         }
         let mut inner = Lexer::new(self.arena, self.input, self.depth);
         (inner.at, inner.bytes) = (range.start, &self.bytes[..range.end]);

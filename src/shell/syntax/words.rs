@@ -3,6 +3,7 @@
 use super::ast::{Assigned, Assignment, Expansion, Piece, Word};
 use super::lexer::{Lexer, Parsed, is_metacharacter};
 use super::{Oddity, ParseError};
+use crate::bytes::ByteSet;
 use crate::shell::{Input, Quote, Text, Value, name_length};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,20 +37,13 @@ impl Mode {
 type Pieces<'a> = bumpalo::collections::Vec<'a, Piece<'a>>;
 
 /// Bytes that mean nothing special in any mode.
-const PLAIN: [bool; 256] = {
-    let (mut table, special, mut i) = ([true; 256], b" \t\n;&|<>()[]{}\\'\"$`/:", 0);
-    while i < special.len() {
-        table[special[i] as usize] = false;
-        i += 1;
-    }
-    table
-};
+const PLAIN: ByteSet = ByteSet::all_but(b" \t\n;&|<>()[]{}\\'\"$`/:*~");
 
 impl<'a> Lexer<'a> {
     pub fn word(&mut self, mode: Mode) -> Parsed<'a, Word<'a>> {
-        let (start, mut pieces) = (self.at, Pieces::with_capacity_in(1, self.arena));
+        let (start, wildcards, mut pieces) = (self.at, self.wildcards, Pieces::with_capacity_in(1, self.arena));
         self.pieces(mode, &mut pieces)?;
-        Ok(Word { pieces: pieces.into_bump_slice(), text: self.since(start) })
+        Ok(Word { pieces: pieces.into_bump_slice(), text: self.since(start), is_tame: self.wildcards == wildcards })
     }
 
     pub fn required_word(&mut self) -> Parsed<'a, Word<'a>> {
@@ -59,18 +53,22 @@ impl<'a> Lexer<'a> {
 
     /// What was read since `start`, as an unquoted word.
     pub fn bare(&self, start: usize) -> Word<'a> {
-        Word { pieces: self.arena.alloc([Piece::Text(self.since(start), Quote::Bare)]), text: self.since(start) }
+        self.lone(Piece::Text(self.since(start), Quote::Bare), self.since(start))
     }
 
     pub fn as_word(&self, assignment: Assignment<'a>) -> Word<'a> {
-        Word { pieces: self.arena.alloc([Piece::Assignment(self.arena.alloc(assignment))]), text: assignment.text }
+        self.lone(Piece::Assignment(self.arena.alloc(assignment)), assignment.text)
+    }
+
+    pub fn lone(&self, piece: Piece<'a>, text: Text<'a>) -> Word<'a> {
+        Word { pieces: self.arena.alloc([piece]), text, is_tame: false }
     }
 
     fn pieces(&mut self, mode: Mode, pieces: &mut Pieces<'a>) -> Parsed<'a, ()> {
         let quote = mode.quote();
         let (mut run, mut brackets) = (self.at, 0usize);
         loop {
-            self.at += self.unread().iter().take_while(|&&byte| PLAIN[byte as usize]).count();
+            self.at += PLAIN.run(self.unread());
             let Some(byte) = self.peek() else { break };
             let special = match byte {
                 b'\\' | b'$' | b'`' => true,
@@ -80,7 +78,9 @@ impl<'a> Lexer<'a> {
                 _ => false,
             };
             if special {
-                pieces.extend((run < self.at).then(|| Piece::Text(self.since(run), quote)));
+                if run < self.at {
+                    pieces.push(Piece::Text(self.since(run), quote));
+                }
                 if !self.special(mode, pieces)? {
                     return Ok(());
                 }
@@ -88,10 +88,13 @@ impl<'a> Lexer<'a> {
             } else if self.ends(mode, byte, &mut brackets, run) {
                 break;
             } else {
+                self.wildcards += usize::from(matches!(byte, b'*' | b'{' | b'~') && quote == Quote::Bare);
                 self.at += 1;
             }
         }
-        pieces.extend((run < self.at).then(|| Piece::Text(self.since(run), quote)));
+        if run < self.at {
+            pieces.push(Piece::Text(self.since(run), quote));
+        }
         Ok(())
     }
 
@@ -278,7 +281,7 @@ impl<'a> Lexer<'a> {
             ParseError::Limit(_) => Err(error),
             ParseError::Syntax { .. } => {
                 let piece = Piece::Expansion { what: &Expansion::Malformed, quoted: true, text };
-                Ok(Word { pieces: self.arena.alloc([piece]), text })
+                Ok(self.lone(piece, text))
             }
         })
     }
