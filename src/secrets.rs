@@ -46,14 +46,22 @@ pub fn is_secret_name(name: &str) -> bool {
         && ["token", "secret", "password", "passwd", "_pass", "_key", "-key", "apikey", "_key_id"].iter().any(ends)
 }
 
+const IN_KEY: ByteSet = ByteSet::alphanumeric_and(b"_-+/=");
+const SHORTEST_KEY: usize = 16;
+
+/// A quick look, which rules out most words.
+pub fn may_end_in_key(text: &str) -> bool {
+    text.as_bytes().last_chunk::<SHORTEST_KEY>().is_some_and(|end| end.iter().all(|&byte| IN_KEY.has(byte)))
+}
+
 /// Does this look drawn at random, and not like stand-in text or a path?
 pub fn looks_random(text: &str) -> bool {
     let distinct: FxHashSet<u8> = text.bytes().collect();
     let digits = text.bytes().filter(u8::is_ascii_digit).count();
     let stand_in =
         ["your", "example", "xxx", "here", "1234", "abcd"].iter().any(|word| text.to_ascii_lowercase().contains(word));
-    let key_like = text.bytes().all(|byte| IN_TOKEN.has(byte) || b"/=".contains(&byte)) && !text.starts_with('/');
-    text.len() >= 16 && key_like && distinct.len() >= 10 && (digits >= 2 || is_token(text)) && !stand_in
+    let key_like = IN_KEY.run(text.as_bytes()) == text.len() && !text.starts_with('/');
+    text.len() >= SHORTEST_KEY && key_like && distinct.len() >= 10 && (digits >= 2 || is_token(text)) && !stand_in
 }
 
 fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {

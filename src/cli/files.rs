@@ -61,7 +61,7 @@ pub fn with_document<T>(
 ) -> Result<T, Failure> {
     let name = name_of(path);
     let text = source::decode(bytes).map_err(|refusal| Failure::about(&name, refusal))?;
-    let neighbours: &dyn Neighbours = if is_stdin(path) { &Nothing } else { &Around(path) };
+    let neighbours: &dyn Neighbours = if is_stdin(path) { &Nothing } else { &Around::new(path) };
     work(Document { name: &name, text: &text, settings, neighbours })
 }
 

@@ -62,14 +62,14 @@ impl<'a> Job<'a> {
     pub fn launcher_name(&self, launch: &Launch) -> Option<&'static str> {
         launch
             .launcher
-            .as_ref()
+            .as_deref()
             .map(|launcher| launcher.kind.name())
             .or(self.step_of(launch).map(|step| step.starter.name()))
     }
 
     /// The word that starts a launch: its launcher, else its step, else its program.
     pub fn launch_span(&self, launch: &Launch) -> Span {
-        let word = launch.launcher.as_ref().map(|launcher| launcher.span()).or(self.step_of(launch).map(Step::span));
+        let word = launch.launcher.as_deref().map(|launcher| launcher.span()).or(self.step_of(launch).map(Step::span));
         word.or(launch.program.first().map(Arg::span)).unwrap_or(self.call(launch.call).span())
     }
 
@@ -178,7 +178,7 @@ impl<'a> Job<'a> {
     /// Does each task start this launch, or may a test inside the task leave it to some?
     pub fn runs_in_every_task(&self, launch: &Launch) -> bool {
         let test = |context: &Context| context.condition.map(|condition| condition.span);
-        test(&launch.context) == test(&self.call(launch.call).context)
+        test(launch.context) == test(self.call(launch.call).context)
     }
 
     pub fn time_minutes(&self) -> Option<u64> {

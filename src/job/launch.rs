@@ -135,11 +135,11 @@ pub struct Launch<'a> {
     /// That of the step, or of the batch shell if there is none.
     pub layout: Layout,
     pub wrappers: Vec<Wrapper<'a>>,
-    pub launcher: Option<Launcher<'a>>,
+    pub launcher: Option<Box<Launcher<'a>>>,
     /// What is left when every wrapper is peeled off. Empty if a launcher was given none.
     pub program: &'a [Arg<'a>],
     pub environment: Environment<'a>,
-    pub context: Context<'a>,
+    pub context: &'a Context<'a>,
     /// It covers only some nodes, and other launches may bring the rest of its group.
     pub is_piece: bool,
 }
@@ -152,7 +152,7 @@ impl<'a> Launch<'a> {
 
     /// The launcher, if it is one that starts workers.
     pub fn worker_launcher(&self) -> Option<&Launcher<'a>> {
-        self.launcher.as_ref().filter(|launcher| launcher.kind != LauncherKind::Ray)
+        self.launcher.as_deref().filter(|launcher| launcher.kind != LauncherKind::Ray)
     }
 
     /// Several processes that srun or mpirun starts with no launcher, so they rely on the variables that they inherit.
@@ -191,7 +191,7 @@ impl<'a> Launch<'a> {
     /// The nodes that its workers run on.
     pub fn nodes(&self) -> Option<Count> {
         self.launcher
-            .as_ref()
+            .as_deref()
             .filter(|launcher| launcher.reaches_nodes)
             .map_or(self.layout.nodes, |launcher| launcher.node_count)
     }
@@ -208,7 +208,7 @@ impl<'a> Launch<'a> {
     }
 
     pub fn workers_per_node(&self) -> Option<Count> {
-        let each = self.launcher.as_ref().map_or(Some(Count::fixed(1)), |launcher| launcher.workers);
+        let each = self.launcher.as_deref().map_or(Some(Count::fixed(1)), |launcher| launcher.workers);
         Some(each?.times(self.layout.tasks_per_node?))
     }
 

@@ -3,6 +3,7 @@
 //! Results must not differ between machines, nor carry a private file into a CI log. So only regular
 //! files inside the repository are read, and never one that git ignores or that is named like `.env`.
 
+use std::cell::OnceCell;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -25,15 +26,31 @@ impl Neighbours for Nothing {
 }
 
 /// The repository around a script, or else the script's folder.
-pub struct Around<'p>(pub &'p Path);
+pub struct Around<'p> {
+    script: &'p Path,
+    /// The script's folder and the top of its repository, once a file has been asked for.
+    folders: OnceCell<Option<(PathBuf, PathBuf)>>,
+}
+
+impl Around<'_> {
+    pub fn new(script: &Path) -> Around<'_> {
+        Around { script, folders: OnceCell::new() }
+    }
+}
+
+fn folder_and_root(folder: &Path) -> Option<(PathBuf, PathBuf)> {
+    let folder = Path::new(".").join(folder).canonicalize().ok()?;
+    let root = folder.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&folder).into();
+    Some((folder, root))
+}
 
 impl Neighbours for Around<'_> {
     fn read(&self, path: &str) -> Option<(String, Vec<u8>)> {
-        let shown_folder = self.0.parent().unwrap_or(Path::new(""));
-        let folder = Path::new(".").join(shown_folder).canonicalize().ok()?;
-        let root = folder.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&folder);
+        let shown_folder = self.script.parent().unwrap_or(Path::new(""));
+        let (folder, root) = self.folders.get_or_init(|| folder_and_root(shown_folder)).as_ref()?;
         // People submit from the script's folder or from the top of the repository.
-        let file = [&folder, root].into_iter().find_map(|base| base.join(path).canonicalize().ok())?;
+        let file =
+            [folder, root].map(|base| base.join(path)).into_iter().find(|file| file.exists())?.canonicalize().ok()?;
         let private = |part: std::path::Component| {
             let name = part.as_os_str().to_string_lossy();
             name == ".git" || name.starts_with(".env") || name.ends_with(".env")

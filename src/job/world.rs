@@ -35,7 +35,7 @@ pub struct World<'a> {
 pub struct Chain<'a> {
     pub step: Option<usize>,
     pub wrappers: Vec<Wrapper<'a>>,
-    pub launcher: Option<Launcher<'a>>,
+    pub launcher: Option<Box<Launcher<'a>>>,
     /// The call that holds the outermost step or launcher.
     pub origin: Option<usize>,
     depth: usize,
@@ -149,10 +149,10 @@ pub fn launching<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, inner: impl FnOn
     shell.host.chain.origin = origin.or(Some(call.index));
     shell.isolated(inner);
     let world = &mut shell.host;
-    let own = (world.chain.step, world.chain.launcher.as_ref().map(|launcher| launcher.call));
+    let own = (world.chain.step, world.chain.launcher.as_deref().map(|launcher| launcher.call));
     world.chain.origin = origin;
     let (plain, deeper): (Vec<_>, Vec<_>) = (world.launches.drain(before..))
-        .partition(|launch| (launch.step, launch.launcher.as_ref().map(|launcher| launcher.call)) == own);
+        .partition(|launch| (launch.step, launch.launcher.as_deref().map(|launcher| launcher.call)) == own);
     let weight = |launch: &Launch| {
         let name = launch.program_name();
         (
@@ -176,7 +176,7 @@ pub fn arrive<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, program: &'a [Arg<'
 }
 
 pub fn record<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, program: &'a [Arg<'a>]) {
-    let environment = environment(shell);
+    let (environment, context) = (environment(shell), shell.lasting_context());
     let world = &mut shell.host;
     let step = world.step();
     let smaller =
@@ -190,7 +190,7 @@ pub fn record<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, program: &'a [Arg<'
         launcher: world.chain.launcher.clone(),
         program,
         environment,
-        context: shell.context,
+        context,
         is_piece: smaller && (shell.context.background || step.is_some_and(Step::is_placed)),
     };
     world.launches.push(launch);

@@ -66,7 +66,7 @@ impl Buffer {
         let mut resolver = Resolver::new(Overrides::default());
         let (resolved, baseline) = (resolver.resolve(path), resolver.baseline_for(path));
         consulted.extend(resolver.consulted().map(PathBuf::from));
-        let neighbours: &dyn Neighbours = if self.path.is_some() { &Around(path) } else { &Nothing };
+        let neighbours: &dyn Neighbours = if self.path.is_some() { &Around::new(path) } else { &Nothing };
         let settings = resolved.as_ref().map(|resolved| resolved.settings.clone()).unwrap_or_default();
         let document = Document { name: &self.file.name, text: &self.file.text, settings: &settings, neighbours };
         if !document.is_relevant(true) || resolved?.excluded {

@@ -72,7 +72,7 @@ impl Cursor<'_, '_> {
 
     fn command_option(&self) -> Option<Answer> {
         let steps = self.job.steps.iter().map(|step| (step.starter.into(), &step.options));
-        let launchers = self.job.launches.iter().filter_map(|launch| launch.launcher.as_ref());
+        let launchers = self.job.launches.iter().filter_map(|launch| launch.launcher.as_deref());
         let mut commands = steps.chain(launchers.map(|launcher| (Tool::Launcher(launcher.kind), &launcher.options)));
         commands.find_map(|(tool, options)| {
             let setting = options.settings.iter().find(|setting| setting.span().contains(self.at))?;
@@ -105,7 +105,7 @@ impl Cursor<'_, '_> {
                     Found::Unset => ("It is not set here.".into(), false),
                 };
                 let value = if value { self.binding(read.name, read.value) + "\n\n" } else { String::new() };
-                format!("{value}Expanded by {}. {origin}", self.shell(&read.context))
+                format!("{value}Expanded by {}. {origin}", self.shell(read.context))
             });
             return Some((inner.span, about(inner.name).into_iter().chain(distinct(meanings)).collect()));
         }

@@ -69,6 +69,13 @@ pub struct Text<'a> {
     end: u32,
 }
 
+/// The same range of the same input.
+impl PartialEq for Text<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.input, other.input) && self.range() == other.range()
+    }
+}
+
 impl std::fmt::Debug for Text<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         self.as_str().fmt(f)

@@ -54,7 +54,7 @@ pub fn remove_unused<'a>(draft: &mut Draft<'_, 'a>, works: &[Work]) -> Vec<&'a s
 fn launch_words(works: &[Work]) -> Vec<Span> {
     let mut spans = Vec::new();
     for work in works {
-        let launcher = work.launch.launcher.as_ref();
+        let launcher = work.launch.launcher.as_deref();
         spans.extend(launcher.map(|launcher| launcher.words[launcher.name_length - 1].value.span()));
         let options = launcher.map(|launcher| &launcher.options).into_iter().chain(work.step.map(|step| &step.options));
         spans.extend(options.flat_map(|options| &options.settings).map(|setting| setting.arg.value.span()));

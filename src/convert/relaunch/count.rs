@@ -24,8 +24,8 @@ fn option<'l, 'a>(launcher: &'l Launcher<'a>) -> Option<&'l Setting<'a>> {
 }
 
 pub fn workers(job: &Job, launch: &Launch) -> Outcome<u64> {
-    let count = launch.launcher.as_ref().map_or(launch.layout.tasks_per_node, |launcher| launcher.workers);
-    let word = launch.launcher.as_ref().and_then(option).and_then(|setting| setting.value);
+    let count = launch.launcher.as_deref().map_or(launch.layout.tasks_per_node, |launcher| launcher.workers);
+    let word = launch.launcher.as_deref().and_then(option).and_then(|setting| setting.value);
     match (count.filter(|count| count.n > 0), word.filter(branches::is_undecided)) {
         (Some(count), _) => Ok(count.n),
         (None, Some(word)) => branches::undecided(job, &word, "gives the number of workers"),

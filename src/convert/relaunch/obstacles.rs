@@ -90,7 +90,7 @@ pub fn is_convertible(job: &Job, launch: &Launch, to: Style) -> Outcome<()> {
             "mount $PWD at the same path, or choose another launcher",
         );
     }
-    launch.launcher.as_ref().map_or(Ok(()), |launcher| is_replaceable(job, launch, launcher, to))
+    launch.launcher.as_deref().map_or(Ok(()), |launcher| is_replaceable(job, launch, launcher, to))
 }
 
 /// Declines a program that seems to find its peers through MPI or JAX, and not at an address.

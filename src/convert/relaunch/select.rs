@@ -15,7 +15,7 @@ pub fn works<'j, 'a>(job: &'j Job<'a>, goal: Goal) -> Outcome<Vec<Work<'j, 'a>>>
         .filter(|launch| !programs::is_housekeeping(launch.program_name()) || launch.launcher.is_some())
     {
         let Some(from) = style_of(job, launch) else { continue };
-        if from == goal.style && !launch.launcher.as_ref().is_some_and(Launcher::is_legacy) {
+        if from == goal.style && !launch.launcher.as_deref().is_some_and(Launcher::is_legacy) {
             has_style = true;
         } else if launch.launcher.is_some() {
             works.push(work::read(job, launch, from, goal)?);
@@ -45,7 +45,7 @@ pub fn works<'j, 'a>(job: &'j Job<'a>, goal: Goal) -> Outcome<Vec<Work<'j, 'a>>>
 }
 
 fn style_of(job: &Job, launch: &Launch) -> Option<Style> {
-    Some(match (launch.launcher.as_ref().map(|launcher| launcher.kind), job.step_of(launch)) {
+    Some(match (launch.launcher.as_deref().map(|launcher| launcher.kind), job.step_of(launch)) {
         (Some(LauncherKind::Torchrun), _) => Style::Torchrun,
         (Some(LauncherKind::Accelerate), _) => Style::Accelerate,
         (Some(LauncherKind::Deepspeed), _) => Style::Deepspeed,

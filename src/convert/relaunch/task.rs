@@ -13,7 +13,7 @@ use crate::source::Span;
 
 /// Something in the task for which it matters whether a node does it once, or once for each worker.
 pub fn side_effect(job: &Job, launch: &Launch) -> Option<Span> {
-    let own = job.call(launch.launcher.as_ref().map_or(launch.program_call, |launcher| launcher.call));
+    let own = job.call(launch.launcher.as_deref().map_or(launch.program_call, |launcher| launcher.call));
     let is_launch = |call: &Call| {
         call.index == own.index
             || launch.wrappers.iter().any(|wrapper| wrapper.call == call.index)
@@ -51,7 +51,7 @@ pub fn always_starts(job: &Job, launch: &Launch) -> bool {
     let setup: FxHashSet<Span> =
         calls.iter().filter(|call| activates(call) || call.name() == "cd").map(Call::span).collect();
     // In `a && b && c`, only `b` shows that `c` depends on `a`.
-    let mut tests = calls.iter().map(|call| &call.context).chain([&launch.context]).flat_map(|context| {
+    let mut tests = calls.iter().map(|call| call.context).chain([launch.context]).flat_map(|context| {
         successors(context.condition, |test| test.outer).take_while(|test| Some(test.span) != outside)
     });
     tests.all(|test| test.holds && setup.contains(&test.span))

@@ -190,9 +190,10 @@ impl<'a> Comparison<'_, '_, 'a> {
         }
         if let Meeting::At { host, port, drawn } = work.meeting {
             let exported = |name| after.environment.exported(name).map(|(value, _)| value);
-            let now = after.launcher.as_ref().map_or([exported("MASTER_ADDR"), exported("MASTER_PORT")], |launcher| {
-                [launcher.host, launcher.port].map(|given| given.map(|given| given.value))
-            });
+            let now =
+                after.launcher.as_deref().map_or([exported("MASTER_ADDR"), exported("MASTER_PORT")], |launcher| {
+                    [launcher.host, launcher.port].map(|given| given.map(|given| given.value))
+                });
             let host = if drawn && work.to.holds_port() { host } else { work.meeting.rank_zero_host() }
                 .filter(|_| !work.one_node || now[0].is_some());
             if [host, port]

@@ -55,7 +55,7 @@ pub fn read<'j, 'a>(job: &'j Job<'a>, launch: &'j Launch<'a>, from: Style, goal:
         Some(call) => (call, &[][..], launch.program),
         None => words(job, launch)?,
     };
-    let form = match launch.launcher.as_ref().map(|launcher| &launcher.options) {
+    let form = match launch.launcher.as_deref().map(|launcher| &launcher.options) {
         Some(options) if options.has("module") => Form::Module,
         Some(options) if !options.has("no_python") => Form::Script,
         _ => Form::Command,
@@ -64,7 +64,7 @@ pub fn read<'j, 'a>(job: &'j Job<'a>, launch: &'j Launch<'a>, from: Style, goal:
     // With no --nodes in the header, a script that goes by Slurm's count may be submitted to several.
     let follows_slurm = launch
         .launcher
-        .as_ref()
+        .as_deref()
         .is_none_or(|launcher| launcher.nodes.is_some_and(|nodes| nodes.value.has(marks::NODE_COUNT)));
     let one_node = launch.nodes().is_some_and(|nodes| nodes.n == 1 && (nodes.sure || !follows_slurm));
     let meeting = if contract.own_meeting { Meeting::Own } else { meeting::read(job, launch, worker) };
@@ -151,13 +151,13 @@ impl<'a> Work<'_, 'a> {
 
     /// What the user calls the old launcher.
     pub fn old_name(&self) -> &'static str {
-        let is_legacy = self.launch.launcher.as_ref().is_some_and(Launcher::is_legacy);
+        let is_legacy = self.launch.launcher.as_deref().is_some_and(Launcher::is_legacy);
         if is_legacy { "torch.distributed.launch" } else { self.from.name() }
     }
 
     /// The script's variables as they are before any launcher adds its own.
     pub fn environment(&self) -> &Environment<'a> {
-        self.launch.launcher.as_ref().map_or(&self.launch.environment, |launcher| &launcher.environment)
+        self.launch.launcher.as_deref().map_or(&self.launch.environment, |launcher| &launcher.environment)
     }
 
     /// How many tasks each node has afterwards.

@@ -28,7 +28,7 @@ pub fn by_command<'j, 'a>(job: &'j Job<'a>) -> FxHashMap<usize, Vec<&'j Launch<'
 
 /// A launch's style, as far as the script itself shows it: a spec must mean the same without the files beside it.
 pub fn style(job: &Job, launch: &Launch) -> Option<Style> {
-    let launcher = launch.launcher.as_ref().filter(|launcher| launcher.span().in_script());
+    let launcher = launch.launcher.as_deref().filter(|launcher| launcher.span().in_script());
     let step = job.step_of(launch).filter(|step| step.span().in_script());
     let name = launcher.map(|launcher| launcher.kind.name()).or(step.map(|step| step.starter.name()))?;
     Style::from_str(name, false).ok()
@@ -63,7 +63,7 @@ impl<'a> Lifter<'_, 'a> {
         let (program, arguments) = rest.split_at(program_length(rest));
 
         let links = (launch.wrappers.iter().map(|wrapper| wrapper.words))
-            .chain(launch.launcher.as_ref().map(|launcher| launcher.words))
+            .chain(launch.launcher.as_deref().map(|launcher| launcher.words))
             .chain(step.map(|step| step.words));
         let starts: FxHashSet<usize> = links.filter_map(|words| index(words.first()?)).collect();
         let opening = assignments.first().map_or(words[0].text, |assignment| assignment.text).range().start;

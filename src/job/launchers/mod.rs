@@ -213,7 +213,7 @@ pub(super) fn peel<'a>(shell: &mut JobShell<'a>, call: &Call<'a>, args: &'a [Arg
         LauncherKind::Deepspeed => deepspeed::read(shell, &mut launcher),
         LauncherKind::Ray => launcher.backend = Backend::Unknown,
     }
-    let outer = shell.host.chain.launcher.replace(launcher.clone());
+    let outer = shell.host.chain.launcher.replace(Box::new(launcher.clone()));
     world::launching(shell, call, |shell| start_workers(shell, call, &launcher));
     shell.host.chain.launcher = outer;
     true

@@ -132,7 +132,7 @@ fn launch_lines(job: &Job, launch: &Launch) -> Vec<String> {
     let chain: Vec<String> = wrappers(false, false)
         .chain(job.step_of(launch).map(|step| step.starter.name().into()))
         .chain(wrappers(false, true))
-        .chain(launch.launcher.as_ref().map(|launcher| launcher.kind.name().into()))
+        .chain(launch.launcher.as_deref().map(|launcher| launcher.kind.name().into()))
         .chain(wrappers(true, true))
         .chain((!program.is_empty()).then_some(program))
         .collect();

@@ -23,7 +23,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
     /// What the script itself has written to this path so far.
     pub fn written(&self, path: Value<'a>) -> Option<Value<'a>> {
         let Written { content, condition } = *self.files.0.get(key(path.text))?;
-        let is_sure = condition.is_none_or(|branch| self.context.conditions().any(|own| std::ptr::eq(own, branch)));
+        let is_sure = condition.is_none_or(|branch| self.context.conditions().any(|own| own == branch));
         Some(if is_sure { content } else { content.marked(self.arena, Marks::PICKED) })
     }
 

@@ -73,6 +73,8 @@ pub struct Shell<'a, H> {
     pub host: H,
     pub trace: Trace<'a>,
     pub context: Context<'a>,
+    /// The context as it was last recorded.
+    recorded: &'a Context<'a>,
     variables: Variables<'a>,
     functions: FxHashMap<&'a str, Function<'a>>,
     files: files::Files<'a>,
@@ -117,6 +119,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             host,
             trace: Trace::with_room(),
             context: Context::default(),
+            recorded: arena.alloc(Context::default()),
             variables: Variables::new(),
             functions: FxHashMap::default(),
             files: Default::default(),
@@ -134,6 +137,14 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             routes,
             spare: Default::default(),
         }
+    }
+
+    /// The context, for a record to keep. The many records of a loop share one.
+    pub fn lasting_context(&mut self) -> &'a Context<'a> {
+        if *self.recorded != self.context {
+            self.recorded = self.arena.alloc(self.context);
+        }
+        self.recorded
     }
 
     /// Takes `cost` from the budget. False once it is used up.

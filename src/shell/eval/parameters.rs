@@ -40,17 +40,8 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
 
     fn record(&mut self, name: &'a str, text: Text<'a>, found: Found, value: Value<'a>, (guarded, bare): (bool, bool)) {
         let (span, layers, calls_before) = (text.span(), text.layers(), self.trace.calls.len());
-        self.trace.reads.push(Read {
-            name,
-            span,
-            layers,
-            found,
-            value,
-            guarded,
-            bare,
-            calls_before,
-            context: self.context,
-        });
+        let context = self.lasting_context();
+        self.trace.reads.push(Read { name, span, layers, found, value, guarded, bare, calls_before, context });
     }
 
     /// `index` is `@` for the whole array.
@@ -128,7 +119,8 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         let bounds = index.bounds().filter(|_| array.keys.is_none() && !array.associative);
         let open = sure < array.items.len();
         if bounds.is_some_and(|bounds| bounds.value().is_none()) && !open {
-            self.trace.subscripts.push(Subscript { span: text.span(), context: self.context, length: sure, index });
+            let context = self.lasting_context();
+            self.trace.subscripts.push(Subscript { span: text.span(), context, length: sure, index });
         }
         let position = match (array.keys, bounds.and_then(|bounds| bounds.sample)) {
             (Some(keys), _) => {

@@ -56,7 +56,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         };
         let index = self.trace.calls.len();
         let (name, Statement { text, redirects, .. }) = (args[0].program().unwrap_or(""), *statement);
-        let call = Call { index, args, name, text, redirects, handler, context: self.context };
+        let call = Call { index, args, name, text, redirects, handler, context: self.lasting_context() };
         self.trace.calls.push(call);
         match function {
             Some(function) => self.run_function(&call, function.body),

@@ -17,7 +17,14 @@ pub struct Condition<'a> {
     pub outer: Option<&'a Condition<'a>>,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+/// Each turn of a loop makes its tests anew, so two are the same only if they are one.
+impl PartialEq for Condition<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Settings {
     pub errexit: bool,
     pub nounset: bool,
@@ -26,7 +33,7 @@ pub struct Settings {
 }
 
 /// The circumstances in which something is evaluated.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Context<'a> {
     /// Set by the host. 0 is the outermost shell.
     pub realm: u32,
@@ -106,7 +113,7 @@ pub struct Call<'a> {
     pub text: Text<'a>,
     pub redirects: &'a [Redirect<'a>],
     pub handler: Handler,
-    pub context: Context<'a>,
+    pub context: &'a Context<'a>,
 }
 
 impl<'a> Call<'a> {
@@ -151,7 +158,7 @@ pub struct Read<'a> {
     pub bare: bool,
     /// How many calls came before it.
     pub calls_before: usize,
-    pub context: Context<'a>,
+    pub context: &'a Context<'a>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -161,7 +168,7 @@ pub struct Assignment<'a> {
     pub span: Span,
     pub exported: bool,
     pub calls_before: usize,
-    pub context: Context<'a>,
+    pub context: &'a Context<'a>,
 }
 
 /// Text replaced in a value, by `sed`, `tr` or `${x//from/to}`.
@@ -177,7 +184,7 @@ pub struct Rewrite<'a> {
 #[derive(Debug, Clone, Copy)]
 pub struct Subscript<'a> {
     pub span: Span,
-    pub context: Context<'a>,
+    pub context: &'a Context<'a>,
     pub length: usize,
     pub index: Value<'a>,
 }

@@ -133,13 +133,14 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
 
     pub(super) fn store(&mut self, name: &'a str, variable: Variable<'a>) {
         self.variables.put(name, Some(variable));
+        let context = self.lasting_context();
         self.trace.assignments.push(Assignment {
             name,
             value: variable.value().unwrap_or_default(),
             span: variable.span,
             exported: variable.exported,
             calls_before: self.trace.calls.len(),
-            context: self.context,
+            context,
         });
     }
 

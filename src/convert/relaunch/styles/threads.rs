@@ -14,7 +14,7 @@ pub fn keep(draft: &mut Draft, work: &Work) -> Option<String> {
         other.call > own.index
             && job.call(other.call).span() != own.span()
             && !programs::is_housekeeping(other.program_name())
-            && other.context.can_meet(&own.context)
+            && other.context.can_meet(own.context)
     });
     if has_later && own.context.process == 0 {
         draft.edit(Edit::insert_before(own.span(), setting + " "));

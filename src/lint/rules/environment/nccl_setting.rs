@@ -83,7 +83,7 @@ pub fn check(report: &mut Report) {
             let finding = report.add(if sure { severity } else { Severity::Warning }, Effect::Wrong, set.span, message);
             finding
                 .help(help)
-                .within(job, &set.context)
+                .within(job, set.context)
                 .unsafe_fix(better.and_then(|better| rewrite(job, set.value, better)));
         } else if let Some(message) = report.notes.then(|| advice(set.name, value)).flatten() {
             report.note(Effect::None, set.span, message).help("remove or update the line");

@@ -1,12 +1,14 @@
 use crate::lint::rules::prelude::*;
-use crate::secrets::{is_secret_name, is_token, looks_random};
+use crate::secrets::{is_secret_name, is_token, looks_random, may_end_in_key};
 
 pub fn check(report: &mut Report) {
     let job = report.job;
     let assigned = job.trace.assignments.iter().map(|set| (set.name, set.value));
     let passed = job.program_calls().flat_map(|call| call.args.windows(2)).map(|pair| (pair[0].text(), pair[1].value));
     for (before, value) in assigned.chain(passed) {
-        let Some(part) = value.parts.last().filter(|part| part.is_text() && part.text.len() >= 16) else { continue };
+        let Some(part) = value.parts.last().filter(|part| part.is_text() && may_end_in_key(part.text)) else {
+            continue;
+        };
         let (name, text) = part
             .text
             .bytes()

@@ -39,7 +39,7 @@ fn as_number(report: &mut Report) {
         .steps
         .iter()
         .map(|step| &step.options)
-        .chain(job.launches.iter().filter_map(|launch| Some(&launch.launcher.as_ref()?.options)));
+        .chain(job.launches.iter().filter_map(|launch| Some(&launch.launcher.as_deref()?.options)));
     let in_options = options
         .flat_map(|options| &options.settings)
         .filter(|setting| COUNTS.contains(&setting.name()))

@@ -6,14 +6,14 @@ pub fn check(report: &mut Report) {
     if !job.trace.reads.iter().any(|read| read.value.has(marks::ABSENT)) {
         return;
     }
-    let arguments = job.working_calls().flat_map(|call| call.args.iter().map(|arg| (arg.value, &call.context)));
+    let arguments = job.working_calls().flat_map(|call| call.args.iter().map(|arg| (arg.value, call.context)));
     let is_setting = |name: &str| name.ends_with("_NUM_THREADS") || matches!(name, "WORLD_SIZE" | "MASTER_ADDR");
     let settings = job
         .trace
         .assignments
         .iter()
         .filter(|set| set.exported && is_setting(set.name))
-        .map(|set| (set.value, &set.context));
+        .map(|set| (set.value, set.context));
     let mut named = Vec::new();
     for (value, context) in arguments.chain(settings).filter(|(value, _)| value.has(marks::ABSENT)).take(100) {
         let Some(read) =

@@ -3,7 +3,7 @@ use crate::lint::rules::prelude::*;
 pub fn check(report: &mut Report) {
     let job = report.job;
     for launch in &job.launches {
-        let Some(launcher) = launch.launcher.as_ref().filter(|launcher| launcher.kind == LauncherKind::Deepspeed)
+        let Some(launcher) = launch.launcher.as_deref().filter(|launcher| launcher.kind == LauncherKind::Deepspeed)
         else {
             continue;
         };
@@ -19,7 +19,7 @@ pub fn check(report: &mut Report) {
                 )
                 .also(nodes.span, "")
                 .help("write a file of `host slots=N` lines, and pass it as --hostfile")
-                .within(job, &launch.context);
+                .within(job, launch.context);
         }
         if let Some((option, written)) = hostfile.zip(launcher.hostfile) {
             let is_bad = |line: &Value| {

@@ -18,7 +18,7 @@ pub fn check(report: &mut Report) {
     let job = report.job;
     for launch in &job.launches {
         let Some(launcher) =
-            launch.launcher.as_ref().filter(|launcher| launcher.is_standard() && !job.is_cut_short(launcher.call))
+            launch.launcher.as_deref().filter(|launcher| launcher.is_standard() && !job.is_cut_short(launcher.call))
         else {
             continue;
         };
@@ -30,7 +30,7 @@ pub fn check(report: &mut Report) {
         report
             .add(severity, Effect::Crash, span, message)
             .help(help)
-            .within(job, &launch.context)
+            .within(job, launch.context)
             .fix(severity == Severity::Error, edit);
     }
 }

@@ -17,7 +17,7 @@ pub fn check(report: &mut Report) {
                     .add(Severity::error_if(tasks.sure), Effect::Wrong, step.span(), message)
                     .also(tasks.span, "")
                     .help("remove the outer srun")
-                    .within(job, &launch.context);
+                    .within(job, launch.context);
             }
             _ => {}
         }
@@ -72,6 +72,6 @@ fn check_launcher(report: &mut Report, launch: &Launch, launcher: &Launcher) {
         .label(format!("srun starts {} tasks on each node", tasks.n))
         .also(each.or(launcher.span()), format!("and each starts {started}"))
         .help(format!("use --ntasks-per-node=1{gpus}; {name} starts the workers itself"))
-        .within(job, &launch.context)
+        .within(job, launch.context)
         .unsafe_fix(one_task.into_iter().chain(more_cpus));
 }

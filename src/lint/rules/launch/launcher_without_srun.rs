@@ -19,7 +19,7 @@ pub fn check(report: &mut Report) {
         let Some(told) = told.filter(|told| told.n > 1 && launch.is_transparent()) else { continue };
         let call = job.call(launch.call);
         let needs_no_rank = call.context.process == 0
-            && launch.launcher.as_ref().is_some_and(|launcher| launcher.backend == Backend::Dynamic);
+            && launch.launcher.as_deref().is_some_and(|launcher| launcher.backend == Backend::Dynamic);
         report
             .add(
                 Severity::error_if(sure && told.sure),
@@ -30,7 +30,7 @@ pub fn check(report: &mut Report) {
             .also(told.span, format!("expects {} nodes", told.n))
             .also(held.span, "")
             .help("start it with srun, one task for each node")
-            .within(job, &launch.context)
+            .within(job, launch.context)
             .unsafe_fix(needs_no_rank.then(|| Edit::insert_before(call.args[0].word, "srun ")));
     }
 }
@@ -50,7 +50,7 @@ fn when_open(report: &mut Report) {
                 )
                 .also(told.span, "expects them all")
                 .help("start it with srun, one task for each node")
-                .within(job, &launch.context);
+                .within(job, launch.context);
         }
     }
 }

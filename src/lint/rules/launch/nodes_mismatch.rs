@@ -52,7 +52,7 @@ pub fn check(report: &mut Report) {
                 "{}use --{option}=$SLURM_JOB_NUM_NODES",
                 if standalone.is_some() { "remove --standalone, give an endpoint, and " } else { "" }
             ))
-            .within(job, &launch.context)
+            .within(job, launch.context)
             .unsafe_fix(written.and_then(|given| rewrite(job, given.value, nodes.n.to_string())));
     }
 }

@@ -30,7 +30,7 @@ fn vanished(report: &mut Report, launch: &Launch) {
             report
                 .warning(Effect::Crash, read.span, message)
                 .help("give it a value, or leave the option out")
-                .within(job, &launch.context);
+                .within(job, launch.context);
         }
     }
 }

@@ -5,7 +5,7 @@ pub fn check(report: &mut Report) {
     let job = report.job;
     let mut head: Option<&Launch> = None;
     for launch in job.launches.iter().filter(|launch| launch.step.is_some()) {
-        let Some(ray) = launch.launcher.as_ref().filter(|launcher| launcher.kind == LauncherKind::Ray) else {
+        let Some(ray) = launch.launcher.as_deref().filter(|launcher| launcher.kind == LauncherKind::Ray) else {
             continue;
         };
         // A shell may go on to keep the step alive.

@@ -42,7 +42,7 @@ pub fn check(report: &mut Report) {
                 } else {
                     "make the two agree".into()
                 })
-                .within(job, &launch.context);
+                .within(job, launch.context);
         }
     }
 }

@@ -48,7 +48,7 @@ pub fn check(report: &mut Report) {
         finding
             .also(gpus.span, plural(gpus.n, "GPU"))
             .help(format!("use --{option}={right}{remark}"))
-            .within(job, &launch.context);
+            .within(job, launch.context);
         finding.unsafe_fix(written.and_then(|setting| rewrite(job, setting.value(), right.to_string())));
     }
 }

@@ -26,7 +26,7 @@ pub fn check(report: &mut Report) {
             )
             .also(job.launch_span(launch), format!("starts {}", tasks.n))
             .help("use WORLD_SIZE=$SLURM_NTASKS")
-            .within(job, &launch.context)
+            .within(job, launch.context)
             .unsafe_fix(rewrite(job, value, tasks.n.to_string()).filter(|edit| span.contains(edit.span)));
     }
 }

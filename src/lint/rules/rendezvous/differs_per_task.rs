@@ -24,7 +24,7 @@ pub fn check(report: &mut Report) {
                 )
                 .used_at(given.span)
                 .help("draw it once in the batch shell, or derive it from $SLURM_JOB_ID")
-                .within(job, &launch.context)
+                .within(job, launch.context)
                 .unsafe_fix(
                     (what != "port" && job.text(part.span) == "$RANDOM")
                         .then(|| Edit::replace(part.span, "$SLURM_JOB_ID")),

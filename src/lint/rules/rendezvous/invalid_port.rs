@@ -28,7 +28,7 @@ pub fn check(report: &mut Report) {
         let finding = report
             .add(severity, Effect::Crash, port.value.span().or(port.span), message)
             .help(format!("use {PORT_OF_JOB}"))
-            .within(job, &launch.context);
+            .within(job, launch.context);
         finding.unsafe_fix(rewrite(job, port.value, "29500").filter(|_| severity > Severity::Note));
     }
 }

@@ -66,7 +66,7 @@ pub fn report_missing(report: &mut Report, name: &str, other: &str, example: &st
         let edit = after.map(|span| {
             Edit::insert_after(span, format!("\n{}export {name}={example}", job.file(span).indent(span.start as usize)))
         });
-        finding.help(format!("add `export {name}={example}`")).within(job, &launch.context).unsafe_fix(edit);
+        finding.help(format!("add `export {name}={example}`")).within(job, launch.context).unsafe_fix(edit);
     }
 }
 

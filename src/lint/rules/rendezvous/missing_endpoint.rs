@@ -33,7 +33,7 @@ pub fn check(report: &mut Report) {
                     format!("without --{option}, {name} on each node waits for the others on itself{doubt}"),
                 )
                 .help(format!("pass the first node as --{option}; {name} does not read MASTER_ADDR"))
-                .within(job, &launch.context)
+                .within(job, launch.context)
                 .unsafe_fix(
                     add_option(job, &launcher.words[launcher.name_length - 1], &format!("--{option}=$MASTER_ADDR"))
                         .filter(|_| known),
@@ -44,7 +44,7 @@ pub fn check(report: &mut Report) {
             report
                 .add(sure, Effect::Crash, endpoint.span(), "with the static backend an endpoint needs a port")
                 .help("add `:29500`, or --rdzv_backend=c10d")
-                .within(job, &launch.context);
+                .within(job, launch.context);
         }
     }
 }

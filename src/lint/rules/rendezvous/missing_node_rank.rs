@@ -27,7 +27,7 @@ pub fn check(report: &mut Report) {
                 format!("{message}, so they wait for each other until the timeout"),
             )
             .help(format!("use --rdzv_backend=c10d, or start it through `bash -c '… --{option}=$SLURM_NODEID …'`"))
-            .within(job, &launch.context)
+            .within(job, launch.context)
             .unsafe_fix(
                 add_option(job, &launcher.words[launcher.name_length - 1], "--rdzv_backend=c10d")
                     .filter(|_| has_endpoint),

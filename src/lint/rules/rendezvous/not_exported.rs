@@ -41,7 +41,7 @@ fn read_by_another_shell(report: &mut Report) {
             )
             .also(read.span, "read by another shell")
             .help("export it")
-            .within(job, &read.context)
+            .within(job, read.context)
             .unsafe_fix(export(job, assignment));
     }
 }

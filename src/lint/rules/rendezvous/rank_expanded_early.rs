@@ -27,7 +27,7 @@ pub fn check(report: &mut Report) {
                     "the batch shell expands this to 0, so every task is given the same rank",
                 )
                 .help(HELP)
-                .within(job, &launch.context);
+                .within(job, launch.context);
         }
         let mut exported = launch.environment.variables.iter().filter(|(name, variable)| {
             variable.exported && matters(name) && variable.value().is_some_and(|value| value.has(marks::BATCH_RANK))
@@ -52,7 +52,7 @@ fn node_rank(report: &mut Report, launch: &Launch, launcher: &Launcher) {
         report
             .add(Severity::error_if(launch.is_transparent()), Effect::Crash, rank.span, message)
             .help(HELP)
-            .within(job, &launch.context);
+            .within(job, launch.context);
         return;
     }
     let (Some(part), Some(nodes)) = (rank.value.part_with(marks::BATCH_RANK), launch.layout.spans_nodes()) else {
@@ -82,6 +82,6 @@ fn node_rank(report: &mut Report, launch: &Launch, launcher: &Launcher) {
         )
         .used_at(rank.span)
         .help(HELP)
-        .within(job, &launch.context)
+        .within(job, launch.context)
         .unsafe_fix(edit);
 }

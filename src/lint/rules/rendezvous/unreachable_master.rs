@@ -30,7 +30,7 @@ pub fn check(report: &mut Report) {
             )
             .used_at(host.span)
             .help(format!("use {FIRST_NODE}, in the batch shell"))
-            .within(job, &launch.context)
+            .within(job, launch.context)
             .unsafe_fix(
                 rewrite(job, host.value, FIRST_NODE).filter(|_| in_batch_shell && host.value.literal().is_some()),
             );

@@ -19,7 +19,7 @@ fn may_spread(job: &Job) -> bool {
         is_opaque(launch)
             || launch
                 .launcher
-                .as_ref()
+                .as_deref()
                 .is_some_and(|l| l.kind == LauncherKind::Deepspeed || l.node_count.is_none_or(|nodes| nodes.n > 1))
     }) || job
         .trace

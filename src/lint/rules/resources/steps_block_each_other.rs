@@ -14,7 +14,7 @@ pub fn check(report: &mut Report) {
                 || !step.options.is_complete()
         };
         if !call.context.background
-            || !call.context.can_meet(&next.context)
+            || !call.context.can_meet(next.context)
             || pair.iter().any(shares)
             || waits()
             || job.mentions(&["slurm_overlap", "slurm_exact"])

@@ -32,7 +32,7 @@ pub fn check(report: &mut Report) {
             .also(gpus.span, plural(gpus.n, "GPU"))
             .also(job.launch_span(launch), "starts one worker for each task")
             .help(format!("use --ntasks-per-node={}", gpus.n))
-            .within(job, &launch.context)
+            .within(job, launch.context)
             .unsafe_fix(setting.and_then(|setting| rewrite(job, setting.value(), gpus.n.to_string())));
     }
 }

@@ -22,7 +22,7 @@ pub fn check(report: &mut Report) {
                 .also(cpus.span, "")
                 .also(job.launch_span(launch), format!("starts {} on each node", plural(workers.n, "worker")))
                 .help(format!("use OMP_NUM_THREADS={}, or ask for more CPUs", (cpus.n / workers.n.max(1)).max(1)))
-                .within(job, &launch.context);
+                .within(job, launch.context);
         } else if cpus.n == 1 && workers.n > 1 {
             report
                 .note(

@@ -15,7 +15,7 @@ pub fn check(report: &mut Report) {
                 .warning(Effect::Crash, span, message)
                 .also(gpus.span, "")
                 .help("leave the variable to Slurm")
-                .within(job, &launch.context);
+                .within(job, launch.context);
         } else if value.has(marks::NODE_WIDE_GPUS) {
             report
                 .note(

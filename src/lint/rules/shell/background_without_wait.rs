@@ -25,7 +25,7 @@ pub fn check(report: &mut Report) {
     report
         .error(Effect::Wrong, last.span(), "the script ends while this runs in the background, and Slurm kills it")
         .help("add `wait` after it")
-        .within(job, &last.context)
+        .within(job, last.context)
         .unsafe_fix(
             last.redirects
                 .iter()

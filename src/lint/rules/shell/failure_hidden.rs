@@ -12,7 +12,7 @@ pub fn check(report: &mut Report) {
         };
         let mut earlier = job.trace.calls[..read.calls_before].iter().rev().take(200).filter(same_shell);
         let Some(echo) = earlier.next().filter(|call| {
-            matches!(call.name(), "echo" | "date") && call.context.can_meet(&read.context) && call.redirects.is_empty()
+            matches!(call.name(), "echo" | "date") && call.context.can_meet(read.context) && call.redirects.is_empty()
         }) else {
             continue;
         };

@@ -18,7 +18,7 @@ pub fn check(report: &mut Report) {
             .error(Effect::Crash, word, "this holds `Submitted batch job 123`, and not just the id")
             .also(source, "")
             .help("use `sbatch --parsable`")
-            .within(job, &call.context)
+            .within(job, call.context)
             .unsafe_fix((job.text(name) == "sbatch").then(|| Edit::insert_after(name, " --parsable")));
     }
 }

@@ -25,7 +25,7 @@ pub fn check(report: &mut Report) {
                 )
                 .also(arg.word, "split at blanks, and not parsed again")
                 .help("keep the arguments in an array, and expand it as \"${NAME[@]}\"")
-                .within(job, &call.context);
+                .within(job, call.context);
         }
     }
 }

@@ -65,7 +65,7 @@ pub fn check(report: &mut Report) {
                 .help(format!("set it, or write `${{{}:?}}`", read.name)),
             None => continue,
         };
-        finding.within(job, &read.context);
+        finding.within(job, read.context);
     }
 }
 
