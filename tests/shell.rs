@@ -116,6 +116,23 @@ fn statement() -> impl Strategy<Value = String> {
     })
 }
 
+/// The lines of a block of nested statements.
+fn block() -> impl Strategy<Value = Vec<&'static str>> {
+    let forms = [
+        "if/@/then/@/fi",
+        "if/@/then/@/elif/@/then/@/else/@/fi",
+        "while/@/do/@/done",
+        "for x in a/do/@/done/@",
+        "case $x in/a)/@/;;/b)/esac",
+        "f() {/@/}/(/@/)",
+    ];
+    Just(vec!["p"]).prop_recursive(3, 12, 2, move |inner| {
+        (select(forms.to_vec()), inner).prop_map(|(form, inner)| {
+            form.split('/').flat_map(|line| if line == "@" { inner.clone() } else { vec![line] }).collect()
+        })
+    })
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -123,5 +140,17 @@ proptest! {
     fn generated_scripts_give_the_arguments_that_bash_gives(statements in prop::collection::vec(statement(), 1..6)) {
         let body = format!("x=' m  n' e= n=3 s=/data/set.tar v=(o 'p q')\nset -- r 's t'\n{}\n", statements.join("\n"));
         prop_assert_eq!(calls_of_p(&body), real_calls(&body), "{}", body);
+    }
+
+    #[test]
+    fn a_damaged_structure_gets_the_verdict_of_bash(
+        mut lines in block(),
+        at: prop::sample::Index,
+        instead in select(&["", "p", "then", "do", "else", "elif", ";;", "fi", "done"][..]),
+    ) {
+        *at.get_mut(&mut lines) = instead;
+        let script = format!("#!/bin/bash\n{}\n", lines.join("\n"));
+        let is_valid = Command::new("bash").args(["-n", "-c", &script]).output().unwrap().status.success();
+        prop_assert_eq!(faults(&script).contains(&"syntax-error"), !is_valid, "{}", script);
     }
 }

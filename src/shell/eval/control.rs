@@ -276,7 +276,6 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             Some(words) => self.expand_list(words).collect(),
             None => self.arguments(name.span()).to_vec(),
         };
-        let shown = self.arena.alloc_str(&format!("${}", name.as_str()));
         let start = self.variables.checkpoint();
         for (turn, &item) in items.iter().enumerate() {
             let last = turn == MAX_TURNS || !self.spend(1);
@@ -284,6 +283,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                 self.blur_changed(start, statement.text.span());
             }
             let flow = if last || item.is_loose() {
+                let shown = self.arena.alloc_str(&format!("${}", name.as_str()));
                 self.assign(name.as_str(), self.unknown(shown, name.span(), item.marks()), name.span());
                 self.unknown_turns(statement, body)
             } else {

@@ -168,7 +168,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         for (index, piece) in pieces.iter().enumerate() {
             match *piece {
                 Piece::Text(text, Quote::Bare)
-                    if index == 0 && (text.as_str() == "~" || text.as_str().starts_with("~/")) =>
+                    if index == 0 && matches!(text.as_str().as_bytes(), [b'~'] | [b'~', b'/', ..]) =>
                 {
                     let home = self.variable("HOME").and_then(|home| home.value());
                     let home = home.unwrap_or_else(|| self.unknown("~", text.slice(0..1).span(), Marks::NONE));

@@ -20,40 +20,59 @@ thread_local! {
     static PARSER: RefCell<Option<Parser>> = const { RefCell::new(None) };
 }
 
+/// Starting a parse costs as much as a statement does, so statements are parsed together, up to this many tokens.
+const BATCH: usize = 512;
+
 /// Turns tokens, whose openers and closers are known to pair up, into statements.
 pub fn assemble<'a>(arena: &'a Bump, tokens: &[Token<'a>]) -> Parsed<'a, Block<'a>> {
-    let mut statements = Statements::with_capacity_in(tokens.len(), arena);
-    let (mut depth, mut first) = (0usize, 0);
-    for (index, token) in tokens.iter().enumerate() {
+    let mut block = Statements::with_capacity_in(tokens.len(), arena);
+    for batch in whole_statements(tokens, BATCH) {
+        let Some(parsed) = Skeleton::new(arena, batch).add_to(&mut block) else {
+            let mut each = whole_statements(batch, 1);
+            let faulty = each.find(|statement| Skeleton::new(arena, statement).parse().is_none()).unwrap_or(batch);
+            let message =
+                "this statement is malformed: a `then` or a `do` is missing or out of place, or a part is empty";
+            return fail(faulty[0].text, message.into());
+        };
+        parsed?;
+    }
+    Ok(block.into_bump_slice())
+}
+
+/// Cuts between outermost statements, into runs of at least `least` tokens where there are that many.
+fn whole_statements<'t, 'a>(tokens: &'t [Token<'a>], least: usize) -> impl Iterator<Item = &'t [Token<'a>]> {
+    let (mut depth, mut length) = (0usize, 0);
+    tokens.split_inclusive(move |token| {
         match token.role {
-            Role::Leaf(command) if depth == 0 => statements.push(token.statement(arena, command, token)),
-            Role::Open(..) if depth == 0 => (depth, first) = (1, index),
             Role::Open(..) => depth += 1,
-            Role::Close(_) if depth == 1 => {
-                depth = 0;
-                statements.push(Skeleton::new(arena, &tokens[first..=index]).statement()?);
-            }
             Role::Close(_) => depth = depth.saturating_sub(1),
             _ => {}
         }
-    }
-    Ok(statements.into_bump_slice())
+        length = if depth == 0 && length + 1 >= least { 0 } else { length + 1 };
+        length == 0
+    })
 }
 
 type Statements<'a> = bumpalo::collections::Vec<'a, Statement<'a>>;
 
-/// One outermost compound statement.
+/// Some whole statements.
 struct Skeleton<'t, 'a> {
     arena: &'a Bump,
     tokens: &'t [Token<'a>],
     text: String,
-    /// Where each token starts in `text`. A command adds no text, and has the offset of the keyword before it.
+    /// Where each token starts in `text`. A command adds no text, and has the offset of the keyword before it, or 0.
     offsets: Vec<usize>,
 }
 
 impl<'t, 'a> Skeleton<'t, 'a> {
     fn new(arena: &'a Bump, tokens: &'t [Token<'a>]) -> Self {
         let (mut text, mut offsets, mut closers) = (String::new(), Vec::<usize>::new(), Vec::new());
+        if tokens.iter().all(|token| matches!(token.role, Role::Leaf(_))) {
+            return Skeleton { arena, tokens, text, offsets };
+        }
+        // No keyword starts at 0.
+        text.push(' ');
+        offsets.reserve(tokens.len());
         for token in tokens {
             let shape = match token.role {
                 Role::Leaf(_) => {
@@ -80,40 +99,50 @@ impl<'t, 'a> Skeleton<'t, 'a> {
         Skeleton { arena, tokens, text, offsets }
     }
 
+    /// `None` if there is an error.
     fn parse(&self) -> Option<Tree> {
-        PARSER.with_borrow_mut(|slot| {
-            if slot.is_none() {
-                slot.insert(Parser::new()).set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-            }
-            let parser = slot.as_mut()?;
-            // Recovering from errors takes quadratic time, and the first error is all that matters.
-            let mut stop =
-                |state: &ParseState| if state.has_error() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-            let read = &mut |offset: usize, _| self.text.as_bytes().get(offset..).unwrap_or(&[]);
-            parser.reset();
-            parser.parse_with_options(read, None, Some(ParseOptions::new().progress_callback(&mut stop)))
-        })
+        PARSER
+            .with_borrow_mut(|slot| {
+                if slot.is_none() {
+                    slot.insert(Parser::new()).set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+                }
+                let parser = slot.as_mut()?;
+                // Recovering from errors takes quadratic time, and the first error is all that matters.
+                let mut stop = |state: &ParseState| {
+                    if state.has_error() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                };
+                let read = &mut |offset: usize, _| self.text.as_bytes().get(offset..).unwrap_or(&[]);
+                parser.reset();
+                parser.parse_with_options(read, None, Some(ParseOptions::new().progress_callback(&mut stop)))
+            })
+            .filter(|tree| !tree.root_node().has_error())
     }
 
-    fn statement(&self) -> Parsed<'a, Statement<'a>> {
-        let tree = self.parse();
-        match tree.as_ref().map(Tree::root_node).filter(|root| !root.has_error()).and_then(|root| root.named_child(0)) {
-            Some(node) => Ok(self.compound(node)?.0),
-            None => {
-                let message =
-                    "this statement is malformed: a `then` or a `do` is missing or out of place, or a part is empty";
-                fail(self.tokens[0].text, message.into())
-            }
+    /// `None` if tree-sitter finds an error.
+    fn add_to(&self, block: &mut Statements<'a>) -> Option<Parsed<'a, ()>> {
+        self.commands_from(0, block);
+        if self.text.is_empty() {
+            return Some(Ok(()));
         }
+        let tree = self.parse()?;
+        Some(tree.root_node().children(&mut tree.walk()).try_for_each(|node| self.add_compound(node, block)))
+    }
+
+    /// Adds a compound statement, and the commands that directly follow it.
+    fn add_compound(&self, node: Node, block: &mut Statements<'a>) -> Parsed<'a, ()> {
+        let (statement, closer) = self.compound(node)?;
+        block.push(statement);
+        self.commands_from(closer + 1, block);
+        Ok(())
     }
 
     fn index_of(&self, node: Node) -> usize {
         self.offsets.partition_point(|&offset| offset < node.start_byte()).min(self.tokens.len() - 1)
     }
 
-    /// Adds the commands that directly follow token `index`.
-    fn commands_after(&self, index: usize, block: &mut Statements<'a>) {
-        for token in &self.tokens[index + 1..] {
+    /// Adds the run of commands that starts at token `index`.
+    fn commands_from(&self, index: usize, block: &mut Statements<'a>) {
+        for token in &self.tokens[index..] {
             let Role::Leaf(command) = token.role else { break };
             block.push(token.statement(self.arena, command, token));
         }
@@ -128,16 +157,12 @@ impl<'t, 'a> Skeleton<'t, 'a> {
                 continue;
             }
             match (token.role, sections.last_mut()) {
-                (Role::Open(..), Some((_, block))) => {
-                    let (statement, closer) = self.compound(child)?;
-                    block.push(statement);
-                    self.commands_after(closer, block);
-                }
+                (Role::Open(..), Some((_, block))) => self.add_compound(child, block)?,
                 // tree-sitter takes a keyword that is out of place for the name of a command.
                 _ if child.kind() == "command" => return unexpected(token.text),
                 _ if child.child_count() > 0 => self.sections(child, sections)?,
                 (Role::Close(_), _) => sections.push((index, Statements::new_in(self.arena))),
-                _ => self.commands_after(index, &mut sections.push_mut((index, Statements::new_in(self.arena))).1),
+                _ => self.commands_from(index + 1, &mut sections.push_mut((index, Statements::new_in(self.arena))).1),
             }
         }
         Ok(())
