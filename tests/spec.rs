@@ -398,3 +398,13 @@ fn an_option_that_sbatch_lacks_is_named_unless_the_site_adds_it() {
     folder.write(".sbatchlint.yaml", "site: {options: [partiton]}\n");
     assert!(folder.run(&["convert", "job.yaml", "--to", "sbatch"]).stdout.contains("torchrun"));
 }
+
+#[test]
+fn a_launcher_that_the_spec_names_outweighs_a_weak_sign_of_mpi() {
+    let script = "#!/bin/bash\n#SBATCH --nodes=2 --ntasks-per-node=4 --gres=gpu:4\nmpirun python train.py\n";
+    let folder = Folder::with(&[("job.sh", script)]);
+    assert!(folder.run(&["convert", "job.sh", "--to", "torchrun"]).stderr.contains("seem to use MPI"));
+    let spec = folder.run(&["convert", "job.sh", "--to", "yaml"]).stdout;
+    folder.write("job.yaml", spec.replace("launcher: mpirun", "launcher: torchrun"));
+    assert!(folder.run(&["convert", "job.yaml", "--to", "sbatch"]).stdout.contains("torchrun"));
+}

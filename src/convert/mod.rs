@@ -87,9 +87,12 @@ pub fn convert<'a>(arena: &'a Bump, subject: Subject<'a>, bytes: &[u8], request:
         (Target::Yaml, _) if is_spec => spec::tidy(arena, subject)?,
         (Target::Yaml, _) => spec::from_script(subject, bytes)?,
         (_, style) if is_spec => spec::export(arena, subject, style, request.reads)?,
-        (_, Some(style)) => {
-            relaunch::relaunch(arena, subject, bytes, Goal { style, reads: request.reads, is_from_scratch: false })?
-        }
+        (_, Some(style)) => relaunch::relaunch(
+            arena,
+            subject,
+            bytes,
+            Goal { style, reads: request.reads, is_from_scratch: false, is_stated: false },
+        )?,
         (_, None) => Product::unchanged(&Job::analyse(arena, subject)?, bytes, "already a script"),
     };
     Ok(Converted { summary: product.summary(), bytes: product.bytes })

@@ -81,7 +81,8 @@ fn run_rules(job: &Job, &Pass { selection, with_notes }: &Pass) -> Vec<Finding> 
         rule.run(&mut Report::new(job, rule, &mut findings, with_notes || selection.wants_notes(rule)));
     }
     for finding in &mut findings {
-        if finding.severity == Severity::Error && job.never_runs(finding.span) {
+        let mut places = finding.labels.iter().map(|label| label.span).chain([finding.span]);
+        if finding.severity == Severity::Error && places.all(|place| job.never_runs(place)) {
             finding.severity = Severity::Warning;
             finding.message += " (if this code ever runs)";
         }

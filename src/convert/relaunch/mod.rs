@@ -48,6 +48,8 @@ pub struct Goal {
     pub reads: Option<Reads>,
     /// The script's srun only holds the place of a launch that a spec describes, so it never ran as such.
     pub is_from_scratch: bool,
+    /// A spec names this launcher as the job's own, which outweighs a weak sign that the program wants another.
+    pub is_stated: bool,
 }
 
 type Outcome<T> = Result<T, Declined>;

@@ -115,7 +115,13 @@ pub fn finds_its_peers(job: &Job, work: &Work) -> Outcome<()> {
     let hints_at_mpi = work.contract.ranks == Style::Mpirun || naming(&["mpi"]).is_some();
     let has_peers = launch.workers().is_none_or(|workers| workers.n > 1);
     let has_address = launch.environment.exported("MASTER_ADDR").is_some() || meeting::names_address(work.worker);
-    if hints_at_mpi && has_peers && !has_address && !work.contract.declared && work.to != Style::Mpirun {
+    if hints_at_mpi
+        && has_peers
+        && !has_address
+        && !work.contract.declared
+        && !work.is_stated
+        && work.to != Style::Mpirun
+    {
         let reason =
             format!("the workers get no address to meet at and seem to use MPI, which may not work under {to}");
         return decline(

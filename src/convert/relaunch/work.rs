@@ -25,6 +25,7 @@ pub struct Work<'j, 'a> {
     pub from: Style,
     pub to: Style,
     pub is_from_scratch: bool,
+    pub is_stated: bool,
     /// On each node.
     pub workers: u64,
     pub spelling: Spelling<'a>,
@@ -46,7 +47,7 @@ pub fn number(count: Option<Count>) -> Option<u64> {
 }
 
 pub fn read<'j, 'a>(job: &'j Job<'a>, launch: &'j Launch<'a>, from: Style, goal: Goal) -> Outcome<Work<'j, 'a>> {
-    let Goal { style: to, reads, is_from_scratch } = goal;
+    let Goal { style: to, reads, is_from_scratch, is_stated } = goal;
     branches::is_one_launch(job, launch)?;
     let workers = count::workers(job, launch)?;
     obstacles::is_convertible(job, launch, to)?;
@@ -75,6 +76,7 @@ pub fn read<'j, 'a>(job: &'j Job<'a>, launch: &'j Launch<'a>, from: Style, goal:
         from,
         to,
         is_from_scratch,
+        is_stated,
         workers,
         spelling,
         one_node,

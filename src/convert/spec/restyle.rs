@@ -80,7 +80,7 @@ pub fn restyle<'a>(
     let is_bare = is_bare && !expected.is_empty();
     let is_as_named = |launch: &Launch| wanted.is_none_or(|wanted| wanted == launch.launcher.value.0);
     let is_from_scratch = rendered.launches.iter().any(|(_, launch)| launch.via.is_empty() && is_as_named(launch));
-    let goal = |style| Goal { style, reads, is_from_scratch };
+    let goal = |style| Goal { style, reads, is_from_scratch, is_stated: wanted.is_none() };
     match target {
         // Plain srun sets none of torch's variables. The way back from torchrun adds them.
         None | Some(Style::Srun) if is_bare && reads == Some(Reads::Torch) => {

@@ -54,16 +54,16 @@ struct List<'a> {
     stages: usize,
 }
 
-impl<'a> List<'a> {
-    /// A closing word that starts a line, and that a backslash has joined to the command above.
-    fn continued_into(&self, closer: &str) -> Option<Text<'a>> {
+impl List<'_> {
+    /// Does this closing word start a line, as an argument of the command above?
+    fn has_swallowed(&self, closer: &str) -> bool {
         let commands = self.tokens.iter().filter_map(|token| match token.role {
             Role::Leaf(Command::Simple { words, .. }) => Some(words),
             _ => None,
         });
         let starts_line =
             |word: &Text| word.input.text[..word.range().start].trim_end_matches([' ', '\t']).ends_with('\n');
-        commands.flatten().map(|word| word.text).find(|word| word.as_str() == closer && starts_line(word))
+        commands.flatten().map(|word| word.text).any(|word| word.as_str() == closer && starts_line(&word))
     }
 
     fn wants_command(&self) -> bool {
@@ -107,13 +107,11 @@ impl<'a> Lexer<'a> {
             }
         }
         if let Some((closer, opener)) = list.open.last() {
-            if let Some(word) = list.continued_into(closer) {
-                return fail(
-                    word,
-                    format!("the backslash above makes this `{closer}` an argument, so its statement never ends"),
-                );
-            }
-            return fail(*opener, format!("this statement never ends: its `{closer}` is missing"));
+            let cause = match list.has_swallowed(closer) {
+                true => format!("a backslash joins its `{closer}` to the line above"),
+                false => format!("its `{closer}` is missing"),
+            };
+            return fail(*opener, format!("this statement never ends: {cause}"));
         }
         match opened {
             _ if list.wants_command() => self.unexpected(),

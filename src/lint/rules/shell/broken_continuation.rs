@@ -29,8 +29,12 @@ fn cut(report: &mut Report, word: Span, before: Span) {
     let is_open_test = file.slice(before).starts_with("[ ") && !file.slice(before).ends_with(']');
     if let Some(operator @ ("&&" | "||")) = text.trim_start().get(..2).filter(|_| is_open_test) {
         report
-            .error(Effect::Wrong, before, format!("`{operator}` ends the test before its `]`"))
-            .also(word, "is taken for a command")
+            .error(
+                Effect::Wrong,
+                word,
+                format!("this is taken for a command, because `{operator}` ends the test before its `]`"),
+            )
+            .also(before, "the test")
             .help("write `[[ … ]]`, or two tests");
         return;
     }
