@@ -26,11 +26,17 @@ fn a_written_file_is_relied_on_only_while_nothing_may_have_changed_it() {
     let deepspeed = "deepspeed --hostfile hosts t.py";
     assert_eq!(found(&format!("{hosts}\nchmod 644 hosts\n{deepspeed}")), [("deepspeed-hosts", Error)]);
     assert_eq!(found("echo 8 > n\nT --nproc_per_node=$(< n) t.py"), [("workers-gpus-mismatch", Error)]);
+    assert_eq!(
+        found("n=$(mktemp)\necho 8 > $n\ncd x\nT --nproc_per_node=$(< $n) t.py"),
+        [("workers-gpus-mismatch", Error)]
+    );
     assert_eq!(found("echo 8 >> n\nT --nproc_per_node=$(cat n) t.py"), [("workers-gpus-mismatch", Warning)]);
     assert_clean(&[
         &format!("{hosts}\nsed -i 's/$/ slots=4/' hosts\n{deepspeed}"),
         &format!("{hosts}\nmv other hosts\n{deepspeed}"),
         &format!("scontrol show hostnames | sed 's/$/ slots=4/' > hosts\n{deepspeed}\n{hosts}"),
+        "echo 8 > n\ncd other\nT --nproc_per_node=$(cat n) t.py",
+        "a=$(mktemp)\nb=$(mktemp)\necho 4 > $a\necho 8 > $b\nT --nproc_per_node=$(cat $a) t.py",
         "N=$(< gpus.txt)\nT --nproc_per_node=$N t.py",
         "if [ -f big ]; then echo 4 > n; else echo 8 > n; fi\nT --nproc_per_node=$(cat n) t.py",
         "echo 8 > n\npython tune.py --update=n\nT --nproc_per_node=$(cat n) t.py",

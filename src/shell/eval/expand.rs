@@ -125,7 +125,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                         field.push(if part.is_shapeless() { part.marked(Marks::LOOSE) } else { part });
                     }
                     Chunk::Bare(part) => field.push(if word.is_tame { part } else { globbed(part) }),
-                    // Most values are one plain word, such as a number or a path.
+                    // Most values are one plain word, such as a number or a path. Blanks come before `*` in ASCII.
                     Chunk::Open(part)
                         if !shell.variables.has_separators && part.text.bytes().all(|byte| byte > b'*') =>
                     {
