@@ -165,6 +165,8 @@ fn notes_and_switched_off_headers_are_no_errors() {
     assert_eq!(found("cd work\n#SBATCH --time=10\nsrun ./solver"), [("ignored-directive", Error)]);
     let folder = common::Folder::with(&[
         ("readme", "Use this (on one node)\n#!/bin/bash\n#SBATCH -N 1\n./solver\n"),
+        ("notes.sh", "library(x)\nget <address> here\n#!/bin/bash\n#SBATCH -t 10\n./solver\n"),
+        ("step.sbatch", "#!/bin/bash\n#SBATCH -o <<<log>>>\nsource <<<settings>>>\n"),
         ("by-hand.sh", "# !/bin/bash\n# SBATCH --nodes=8\n./solver\n"),
     ]);
     assert_eq!(folder.run(&["check", "--fail-on", "error"]).code, 0);
@@ -190,7 +192,11 @@ fn an_unknown_line_in_a_header_may_be_a_directive() {
 
 #[test]
 fn what_slurm_or_another_program_takes_is_left_alone() {
-    assert_clean(&["#SBATCH --gpu-bind=closest,1\nsrun ./solver", "viewer -l srun -nn 1\nsrun ./solver"]);
+    assert_clean(&[
+        "#SBATCH --gpu-bind=closest,1\nsrun ./solver",
+        "viewer -l srun -nn 1\nsrun ./solver",
+        "srun singularity exec instance://box python t.py",
+    ]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::shell::eval::{Call, Context, Found, Handler, Read};
 use crate::shell::options::{Options, Setting};
 use crate::shell::syntax::Oddity;
 use crate::shell::syntax::ast::{self, Command};
-use crate::shell::{Arg, Marks, Value, is_name};
+use crate::shell::{Arg, Marks, Text, Value, is_name};
 use crate::slurm::{Count, Releases, Request, values};
 use crate::source::{SourceFile, Span};
 
@@ -207,6 +207,18 @@ impl<'a> Job<'a> {
         });
         let span = self.call(call).span();
         cuts.get(cuts.partition_point(|cut| *cut < span.before())).is_some_and(|cut| span.contains(*cut))
+    }
+
+    /// Is this a page of notes, with a whole job pasted in below other commands?
+    pub fn is_notes(&self) -> bool {
+        let text = self.subject.script.text;
+        let is_pasted_below = |command: Text| {
+            let pasted = text[command.range().start..].split_once("\n#!/");
+            pasted.is_some_and(|(notes, job)| !notes.contains("<<") && job.contains("\n#SBATCH"))
+        };
+        !text.starts_with("#!")
+            && self.header.directives.is_empty()
+            && self.header.first_command.is_some_and(is_pasted_below)
     }
 
     /// Does this lie in a command that no way through the script reaches, as under `if false`?

@@ -80,12 +80,15 @@ fn run_rules(job: &Job, &Pass { selection, with_notes }: &Pass) -> Vec<Finding> 
     for rule in rules().filter(|rule| rule.applies_to(job) && selection.may_report(rule)) {
         rule.run(&mut Report::new(job, rule, &mut findings, with_notes || selection.wants_notes(rule)));
     }
-    for finding in &mut findings {
+    let is_notes = job.is_notes();
+    for finding in findings.iter_mut().filter(|finding| finding.severity == Severity::Error) {
         let mut places = finding.labels.iter().map(|label| label.span).chain([finding.span]);
-        if finding.severity == Severity::Error && places.all(|place| job.never_runs(place)) {
-            finding.severity = Severity::Warning;
-            finding.message += " (if this code ever runs)";
-        }
+        finding.message += match is_notes {
+            true => " (if this whole file is submitted)",
+            false if places.all(|place| job.never_runs(place)) => " (if this code ever runs)",
+            false => continue,
+        };
+        finding.severity = Severity::Warning;
     }
     drop_repeats(&mut findings);
     findings

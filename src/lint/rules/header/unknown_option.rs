@@ -62,15 +62,14 @@ fn one(report: &mut Report, tool: Tool, mistake: &Mistake, releases: Releases) {
         }
         Trouble::Unknown => match meant {
             Some(meant) => (true, format!("{name} has no `{shown}`"), format!("write `--{meant}`")),
-            None => {
-                let is_name =
-                    shown.starts_with("--") && typed.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+            None if shown.starts_with("--") && typed.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) => {
                 (
-                    !is_name,
+                    false,
                     format!("{name} has no `{shown}`, unless a plugin of your site adds it"),
                     "if one does, list it under `site.options` in the configuration".into(),
                 )
             }
+            None => (true, format!("{name} has no `{shown}`"), "write options as `--name=value`".into()),
         },
     };
     let is_spelling = matches!(mistake.trouble, Trouble::Unknown | Trouble::Ambiguous(_))

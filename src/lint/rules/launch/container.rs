@@ -54,6 +54,8 @@ fn apptainer(report: &mut Report, launch: &Launch, container: &Wrapper) {
     if is_gpu_work
         && job.request.asks_for_gpus()
         && !container.options.has("nv")
+        // A running instance got its driver when it was started.
+        && !container.words.iter().any(|word| word.text().starts_with("instance://"))
         && container.options.unread.is_empty()
         && !job.is_for_amd_gpus()
         && !job.mentions(&["_nv="])

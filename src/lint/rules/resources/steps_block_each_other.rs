@@ -40,6 +40,6 @@ pub fn check(report: &mut Report) {
             .add(Severity::warning_if(on_all_nodes), Effect::Waste, first.span(), message)
             .also(second.span(), "waits")
             .help(help)
-            .unsafe_fix(add_option(job, &first.words[0], "--overlap"));
+            .unsafe_fix(add_option(job, &first.words[0], "--overlap").filter(|_| what == "CPUs"));
     }
 }
