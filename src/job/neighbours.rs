@@ -49,8 +49,8 @@ impl Neighbours for Around<'_> {
         let shown_folder = self.script.parent().unwrap_or(Path::new(""));
         let (folder, root) = self.folders.get_or_init(|| folder_and_root(shown_folder)).as_ref()?;
         // People submit from the script's folder or from the top of the repository.
-        let file =
-            [folder, root].map(|base| base.join(path)).into_iter().find(|file| file.exists())?.canonicalize().ok()?;
+        let bases = std::iter::once(folder).chain((root != folder).then_some(root));
+        let file = bases.map(|base| base.join(path)).find(|file| file.exists())?.canonicalize().ok()?;
         let private = |part: std::path::Component| {
             let name = part.as_os_str().to_string_lossy();
             name == ".git" || name.starts_with(".env") || name.ends_with(".env")
