@@ -36,6 +36,18 @@ fn the_nearest_configuration_above_each_file_counts() {
 }
 
 #[test]
+fn a_file_of_settings_may_be_named_from_the_home_folder() {
+    let folder = Folder::with(&[
+        (CONFIG, "cluster: ~/site.yaml\n"),
+        ("home/site.yaml", "version: 1\npartitions: [{name: batch}]\n"),
+        ("home/quiet.yaml", "ignore: [header]\n"),
+        ("x.sh", "#!/bin/bash\n#SBATCH --time=48:00 --partition=other\n./simulate\n"),
+    ]);
+    assert_eq!(folder.rules(&[]), ["suspicious-time", "unknown-partition"]);
+    assert_eq!(folder.rules(&["--config=~/quiet.yaml", "--cluster=~/site.yaml"]), ["unknown-partition"]);
+}
+
+#[test]
 fn overrides_apply_in_order_and_the_command_line_last() {
     let config = "\
 ignore: [suspicious-time]

@@ -48,7 +48,7 @@ macro_rules! with_shared_keys {
                 Layer {
                     selection: Selection { select: selectors(&self.select), ignore: selectors(&self.ignore), severities },
                     slurm: self.slurm,
-                    cluster: self.cluster.as_ref().map(|path| folder.join(path)),
+                    cluster: self.cluster.as_ref().map(|path| super::paths::of_settings(folder, path)),
                     sbatch_args: self.sbatch_args.clone(),
                 }
             }

@@ -71,7 +71,7 @@ impl Resolver {
     pub fn new(mut overrides: Overrides) -> Resolver {
         let reader = Reader::new();
         for path in [&mut overrides.cluster, &mut overrides.config, &mut overrides.baseline].into_iter().flatten() {
-            *path = reader.absolute(path);
+            *path = paths::of_settings(&reader.current, path);
         }
         let (folders, settings) = Default::default();
         Resolver { overrides, reader, projects: vec![Project::default()], folders, settings }
@@ -155,7 +155,7 @@ impl Resolver {
 
     fn load(&mut self, path: &Path) -> Result<usize, String> {
         let (file, folder) = (self.reader.configuration(path)?, path.parent().unwrap_or(path).to_path_buf());
-        let baseline = file.baseline.as_ref().map(|baseline| paths::absolute(&folder, baseline));
+        let baseline = file.baseline.as_ref().map(|baseline| paths::of_settings(&folder, baseline));
         self.projects.push(Project { folder, file, baseline });
         Ok(self.projects.len() - 1)
     }
@@ -167,7 +167,7 @@ impl Resolver {
             Layer { selection: Selection { select, ignore, severities: Vec::new() }, slurm, cluster, sbatch_args };
         let overrides = file.overrides.iter().zip(applying).filter(|entry| *entry.1).map(|entry| entry.0.layer(folder));
         let layer = overrides.chain([given]).fold(file.layer(folder), Layer::under);
-        let cluster = layer.cluster.map(|path| self.reader.profile(&self.reader.absolute(&path))).transpose()?;
+        let cluster = layer.cluster.map(|path| self.reader.profile(&path)).transpose()?;
         let site = Site {
             releases: layer.slurm.or_else(|| cluster.as_ref()?.slurm.as_ref()?.parse().ok()).unwrap_or_default(),
             sbatch_args: layer.sbatch_args.unwrap_or_default(),

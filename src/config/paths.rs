@@ -16,6 +16,14 @@ pub fn absolute(base: &Path, path: &Path) -> PathBuf {
     whole
 }
 
+/// The same for a file of settings. No shell expands the `~` of `--cluster=~/site.yaml`, nor one in a configuration.
+pub fn of_settings(base: &Path, path: &Path) -> PathBuf {
+    match path.strip_prefix("~").ok().zip(std::env::home_dir()) {
+        Some((rest, home)) => absolute(&home, rest),
+        None => absolute(base, path),
+    }
+}
+
 /// The way from `folder` to `file`, both absolute.
 pub fn relative(folder: &Path, file: &Path) -> PathBuf {
     if let Ok(inside) = file.strip_prefix(folder) {

@@ -71,6 +71,7 @@ impl Folder {
         command
             .args(args)
             .current_dir(self.0.path())
+            .env("HOME", self.path("home"))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
