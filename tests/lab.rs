@@ -14,6 +14,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use sbatchlint::lint::{self, Effect};
+use sbatchlint::slurm::{Tool, values};
 use serde_json::Value;
 
 struct Run {
@@ -128,6 +129,32 @@ fn the_bad_examples_of_launch_and_rendezvous_errors_fail_and_the_good_ones_run()
     }
 }
 
+fn release() -> String {
+    let version = String::from_utf8(on_login_host(&["sbatch", "--version"]).stdout).unwrap();
+    version.split_whitespace().last().unwrap().into()
+}
+
+#[test]
+#[ignore = "needs the Slurm lab"]
+fn no_value_is_called_refused_that_sbatch_takes() {
+    let odd = ["", "0", "00", "-1", "1.5", "1x", "x", "2k", "2,", "1-2", "1:2", "-", "' 2'", "a:b", "oversubscribe"];
+    let (release, folder) = (release(), Folder::with(&[]));
+    let is_foreseen =
+        |script: &String| findings(script, Some(&release)).iter().any(|finding| finding.effect == Effect::Refused);
+    for name in Tool::Sbatch.grammar(release.parse().unwrap()).flags().map(|flag| flag.name()) {
+        let good = values::keywords(name).first().unwrap_or(&"1");
+        let scripts = odd.iter().filter(|value| values::check(name, value).is_some()).flat_map(|value| {
+            [String::new(), format!("#SBATCH --{name}={good}\n")]
+                .map(|again| format!("#!/bin/bash\n#SBATCH -n 1 -o /dev/null\n#SBATCH --{name}={value}\n{again}true\n"))
+        });
+        for script in scripts.filter(is_foreseen) {
+            folder.write("job.sh", &script);
+            // `--test-only` lets some values pass that a submission does not.
+            assert!(!on_login_host(&["sbatch", folder.path("job.sh").to_str().unwrap()]).status.success(), "{script}");
+        }
+    }
+}
+
 /// The counts are small, so that no verdict depends on the size of the lab's nodes.
 fn header() -> impl Strategy<Value = Vec<String>> {
     let option = |name: &'static str, values: &'static [&'static str], chance: f64| {
@@ -162,7 +189,7 @@ proptest! {
     #[ignore = "needs the Slurm lab"]
     fn generated_headers_get_the_verdict_of_sbatch(options in header()) {
         static RELEASE: std::sync::OnceLock<String> = std::sync::OnceLock::new();
-        let release = RELEASE.get_or_init(|| String::from_utf8(on_login_host(&["sbatch", "--version"]).stdout).unwrap().split_whitespace().last().unwrap().into());
+        let release = RELEASE.get_or_init(release);
         let script = format!("#!/bin/bash\n{}true\n", options.concat());
         let folder = Folder::with(&[("job.sh", &script)]);
         let real = on_login_host(&["sbatch", "--test-only", folder.path("job.sh").to_str().unwrap()]);

@@ -33,7 +33,7 @@ pub use launchers::{Backend, Given, Launcher, LauncherKind};
 use neighbours::Neighbours;
 pub use script::{has_header, has_job_name, has_pragma, pragma};
 use script::{is_comment, language, submitted, without_windows_marks};
-pub use template::{has_hole_in_header, is_hole, with_holes, with_stand_ins};
+pub use template::{has_hole_in_header, is_hole, tag, with_holes, with_stand_ins};
 use world::World;
 
 /// The name of a script that is read from standard input.

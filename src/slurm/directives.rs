@@ -19,6 +19,14 @@ pub struct Directive<'a> {
     pub(super) refused: Releases,
 }
 
+impl<'a> Directive<'a> {
+    /// The line, up to its comment.
+    pub fn uncommented(&self) -> Text<'a> {
+        let line = self.line;
+        self.comment.map_or(line, |comment| line.slice(0..comment.range().start - line.range().start))
+    }
+}
+
 /// Something about a line that sbatch reads otherwise than a person would.
 #[derive(Debug, Clone, Copy)]
 pub struct Flaw<'a> {

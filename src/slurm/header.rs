@@ -81,6 +81,10 @@ impl<'a> Header<'a> {
         let given = header.parse(arena, submitted, releases);
         header.components[0].settings.extend(given.settings);
         header.components[0].unread.extend(given.unread);
+        for (setting, complaint) in header.components.iter().flat_map(values::refused_among) {
+            let cause = RefusalCause::Value(*setting, complaint);
+            header.refusals.push(Refusal { cause, span: setting.span(), releases: complaint.releases });
+        }
         header.judge_flaws(arena, releases);
         let is_added = |cause: &RefusalCause| matches!(cause, RefusalCause::Option(mistake) if added.iter().any(|name| name == mistake.typed));
         header.refusals.retain(|refusal| refusal.releases.overlaps(releases) && !is_added(&refusal.cause));
@@ -141,10 +145,13 @@ impl<'a> Header<'a> {
         self.directive_at(span).map_or_else(|| self.refusing_within(span), |directive| directive.refused)
     }
 
-    fn refusing_within(&self, line: Span) -> Releases {
+    pub fn refusals_within(&self, line: Span) -> impl Iterator<Item = &Refusal<'a>> {
         let first = self.refusals.partition_point(|refusal| refusal.span < line.before());
-        let on_line = self.refusals[first..].iter().take_while(|refusal| line.contains(refusal.span));
-        on_line.fold(Releases::NONE, |releases, refusal| releases.or(refusal.releases))
+        self.refusals[first..].iter().take_while(move |refusal| line.contains(refusal.span))
+    }
+
+    fn refusing_within(&self, line: Span) -> Releases {
+        self.refusals_within(line).fold(Releases::NONE, |releases, refusal| releases.or(refusal.releases))
     }
 
     fn refuse(&mut self, cause: RefusalCause<'a>, span: Span, releases: Releases) {
@@ -178,16 +185,10 @@ impl<'a> Header<'a> {
                 Tool::Sbatch.releases_minding(mistake),
             );
         }
-        for (index, setting) in options.settings.iter().enumerate() {
+        for setting in &options.settings {
             if let Some((trouble, releases)) = missing_in(setting, releases) {
                 let mistake = Mistake { trouble, typed: setting.typed, arg: setting.arg };
                 self.refuse(RefusalCause::Option(mistake), setting.arg.word, releases);
-            }
-            let is_last = || !options.settings[index + 1..].iter().any(|later| later.name() == setting.name());
-            let complaint = setting.value.and_then(|value| values::check(setting.name(), value.value.literal()?));
-            if let Some(complaint) = complaint.filter(|complaint| complaint.at_once || is_last()) {
-                let releases = complaint.releases;
-                self.refuse(RefusalCause::Value(*setting, complaint), setting.span(), releases);
             }
         }
         options

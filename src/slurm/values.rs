@@ -1,6 +1,7 @@
 //! The grammars of option values.
 
 use super::Releases;
+use crate::shell::options::{Options, Setting};
 
 /// Why sbatch refuses a value.
 #[derive(Debug, Clone, Copy)]
@@ -75,6 +76,15 @@ pub fn keywords(option: &str) -> &'static [&'static str] {
     }
 }
 
+/// The settings whose values get the command refused.
+pub fn refused_among<'o, 'a>(options: &'o Options<'a>) -> impl Iterator<Item = (&'o Setting<'a>, Complaint)> {
+    options.settings.iter().enumerate().filter_map(|(index, setting)| {
+        let complaint = check(setting.name(), setting.value?.value.literal()?)?;
+        let is_last = || !options.settings[index + 1..].iter().any(|later| later.name() == setting.name());
+        (complaint.at_once || is_last()).then_some((setting, complaint))
+    })
+}
+
 /// What sbatch has against this value, if anything.
 pub fn check(option: &str, value: &str) -> Option<Complaint> {
     let one_of = |word: &str| keywords(option).iter().any(|keyword| keyword.eq_ignore_ascii_case(word));
@@ -86,16 +96,18 @@ pub fn check(option: &str, value: &str) -> Option<Complaint> {
         "ntasks" | "ntasks-per-node" | "cpus-per-task" | "cpus-per-gpu" | "ntasks-per-gpu" => {
             (integer(value).is_some_and(|n| n > 0), refused("a whole number of 1 or more"))
         }
+        "core-spec" | "segment" | "wait-all-nodes" if value.is_empty() => return None,
         "ntasks-per-core" | "ntasks-per-socket" | "threads-per-core" | "mincpus" | "core-spec" | "segment" => {
             (integer(value).is_some(), refused("a whole number"))
         }
         "sockets-per-node" | "cores-per-socket" => {
             (value == "*" || node_range(value).is_some(), refused("a whole number"))
         }
-        "nice" => (integer(value.trim_start_matches('-')).is_some(), refused("a whole number")),
         "nodes" => return check_nodes(value),
         "gres" => return check_gres(value),
         "gpus" | "gpus-per-node" | "gpus-per-socket" | "gpus-per-task" => return check_gpus(option, value),
+        // A missing last index is 0.
+        "array" if matches!(value, "-" | "0-") => return None,
         "array" => (array(value).is_some(), refused_later("indices such as 0-9, 1,3,5 or 0-99:2%10", Releases::ALL)),
         "mail-type" => (value.split(',').any(one_of), refused("a comma list of BEGIN, END, FAIL, ALL and the like")),
         "dependency" => {
@@ -108,24 +120,26 @@ pub fn check(option: &str, value: &str) -> Option<Complaint> {
         "exclusive" if value.eq_ignore_ascii_case("allocation") => {
             (false, Complaint { releases: Releases::before(2605), ..refused("user or mcs") })
         }
-        "exclusive" => {
-            (value.is_empty() || value == "exclusive" || one_of(value), refused("no value, or user, mcs or topo"))
-        }
+        "exclusive" => (
+            matches!(value, "" | "exclusive" | "oversubscribe") || one_of(value),
+            refused("no value, or user, mcs or topo"),
+        ),
         "hint" => (
             value.split(',').all(|word| word.is_empty() || one_of(word)),
-            refused("compute_bound, memory_bound, multithread or nomultithread"),
+            refused_later("compute_bound, memory_bound, multithread or nomultithread", Releases::ALL),
         ),
         "open-mode" => (value.starts_with(['a', 'A', 't', 'T']), refused("append or truncate")),
-        "wait-all-nodes" => (one_of(value), refused("0 or 1")),
+        "wait-all-nodes" => (integer(value).is_some_and(|n| n <= 1), refused("0 or 1")),
         "kill-on-invalid-dep" => (one_of(value), refused("yes or no")),
         "distribution" => (distribution(value), refused("block, cyclic, plane=N or arbitrary")),
         "gpu-bind" => {
             let kind =
                 value.strip_prefix("verbose").unwrap_or(value).trim_start_matches(',').split(':').next().unwrap_or("");
+            // Slurm compares only the start of `closest` and `none`: in 22.05, only their first letter.
+            let releases = if kind.starts_with(['c', 'C', 'n', 'N']) { Releases::since(2411) } else { Releases::ALL };
             (
-                // Slurm compares only the start of these two.
                 kind.is_empty() || one_of(kind) || kind.starts_with("closest") || kind.starts_with("none"),
-                refused_later("closest, none, single:N, per_task:N, map_gpu:… or mask_gpu:…", Releases::ALL),
+                Complaint { releases, ..refused("closest, none, single:N, per_task:N, map_gpu:… or mask_gpu:…") },
             )
         }
         "begin" | "deadline" => (could_be_date(value), refused("a time such as 16:00, now+1hour or 2030-01-20T12:00")),
@@ -170,6 +184,7 @@ pub fn spell_minutes(minutes: u64) -> String {
 }
 
 pub fn megabytes(text: &str) -> Option<u64> {
+    let text = text.trim_ascii_start();
     let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '+');
     let number = text[..text.len() - unit.len()].parse::<u64>().ok()?;
     match unit.to_ascii_uppercase().as_str() {
@@ -209,7 +224,10 @@ fn check_nodes(value: &str) -> Option<Complaint> {
     if value.contains([',', ':']) && array(value).is_some() {
         return Some(Complaint { releases: Releases::before(2302), ..complaint });
     }
-    node_range(value).is_none_or(|(min, _)| min == 0).then_some(complaint)
+    match node_range(value) {
+        None => Some(complaint),
+        Some((min, _)) => (min == 0).then_some(Complaint { at_once: false, ..complaint }),
+    }
 }
 
 /// GPUs asked for by one option.
@@ -265,7 +283,7 @@ fn check_gres(value: &str) -> Option<Complaint> {
         name != "gpu" && stem.eq_ignore_ascii_case("gpu") || is_gpu_model(name)
     };
     match value {
-        _ if gres_gpus(value).is_none() || gres_items(value).any(|item| integer(item.0).is_some()) => {
+        _ if gres_gpus(value).is_none() || gres_items(value).any(|item| integer(item.0).is_some_and(|n| n > 0)) => {
             Some(refused_later(wanted, Releases::ALL))
         }
         _ if gres_items(value).any(|item| is_doubtful(item.0)) => {
@@ -282,7 +300,10 @@ fn check_gres(value: &str) -> Option<Complaint> {
 fn check_gpus(option: &str, value: &str) -> Option<Complaint> {
     let wanted = "COUNT or TYPE:COUNT";
     match gpus(value) {
-        None if option == "gpus-per-task" && value.parse::<f64>().is_ok_and(|n| n > 0.0) => {
+        // Later releases read the count only as far as its digits go.
+        None if option == "gpus-per-task"
+            && value.rsplit(':').next().is_some_and(|count| count.parse::<i64>().is_err()) =>
+        {
             Some(refused_later(wanted, Releases::before(2302)))
         }
         None => Some(refused_later(wanted, Releases::ALL)),
@@ -342,7 +363,7 @@ pub struct Signal {
 pub fn signal_number(name: &str) -> Option<u32> {
     let upper = name.to_ascii_uppercase();
     let named = SIGNALS.iter().find(|signal| signal.0 == upper.strip_prefix("SIG").unwrap_or(&upper));
-    named.map(|signal| signal.1).or(name.parse().ok().filter(|number| (1..=0xffff).contains(number)))
+    named.map(|signal| signal.1).or(name.parse().ok().filter(|&number| number != 0).map(i32::cast_unsigned))
 }
 
 pub fn signal(text: &str) -> Option<Signal> {
@@ -350,7 +371,8 @@ pub fn signal(text: &str) -> Option<Signal> {
     let to_batch_shell = text[..text.len() - name.len()].contains(['B', 'b']);
     let name = if name.len() < text.len() { name.strip_prefix(':').unwrap_or(name) } else { name };
     let (name, lead) = name.split_once('@').unwrap_or((name, ""));
-    (lead.is_empty() || lead.parse::<u16>().is_ok()).then_some(Signal { number: signal_number(name)?, to_batch_shell })
+    (lead.is_empty() || lead.parse::<u16>().is_ok())
+        .then_some(Signal { number: signal_number(name.trim_ascii())?, to_batch_shell })
 }
 
 fn distribution(text: &str) -> bool {

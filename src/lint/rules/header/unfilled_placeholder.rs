@@ -1,3 +1,4 @@
+use crate::job;
 use crate::lint::rules::prelude::*;
 use crate::shell::syntax::ParseError;
 
@@ -15,14 +16,6 @@ fn stand_in(words: &str) -> Option<std::ops::Range<usize>> {
     between("{{", "}}").or(between("<", ">")).or(between("{", "}").filter(named)).or(between("@", "@").filter(named))
 }
 
-/// A value such as `NUM_NODES`, which sed or a debugger's queue template replaces.
-fn tag(words: &str) -> Option<std::ops::Range<usize>> {
-    let words = words.trim_end();
-    let value = words.rsplit(['=', ' ']).next()?;
-    let is_tag = value.contains('_') && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
-    is_tag.then_some(words.len() - value.len()..words.len())
-}
-
 fn is_stand_in_name(value: &str) -> bool {
     let value = value.to_ascii_lowercase();
     ["your_", "your-", "youraccount", "yourproject", "xxx", "???", "changeme", "change_me", "todo"]
@@ -35,7 +28,7 @@ pub fn check(report: &mut Report) {
     let help = "fill it in, or mark the file as a template";
     for directive in &job.header.directives {
         let line = directive.line;
-        let end = directive.comment.map_or(line.range().len(), |comment| comment.range().start - line.range().start);
+        let end = directive.uncommented().range().len();
         // JUBE writes its holes as `#NAME#`.
         let in_hashes = directive
             .comment
@@ -43,8 +36,9 @@ pub fn check(report: &mut Report) {
             .filter(|(name, _)| crate::shell::is_name(name));
         let found = stand_in(&line.as_str()[..end]).or(in_hashes.map(|(name, _)| end..end + name.len() + 2));
         let is_refused = !job.header.refusing(line.span()).is_empty();
-        let found = found.or_else(|| tag(is_refused.then_some(&line.as_str()[..end])?));
-        let Some(text) = found.map(|range| line.slice(range)) else { continue };
+        let Some(text) = found.map(|range| line.slice(range)).or_else(|| job::tag(&job.header, directive)) else {
+            continue;
+        };
         let message = format!("`{}` was never filled in", brief(text.as_str()));
         // Braces suggest a program that fills them before sbatch sees the file.
         if text.as_str().starts_with('<') {

@@ -43,13 +43,10 @@ pub fn check(report: &mut Report) {
             });
         // A job with an odd name still runs as it should.
         let accepted = Severity::error_if(!matches!(setting.name(), "job-name" | "mail-user"));
-        report
-            .directive(
-                setting.span(),
-                (accepted, Effect::Wrong),
-                format!("nothing expands `{}` in a directive", brief(value.text)),
-            )
-            .help(help)
-            .unsafe_fix(pattern.and_then(|name| rewrite(job, value, name)));
+        let message = format!("nothing expands `{}` in a directive", brief(value.text));
+        let finding = report.directive(setting.span(), (accepted, Effect::Wrong), message);
+        // It is as much a fault on the releases that do not refuse it.
+        finding.severity = finding.severity.max(accepted);
+        finding.help(help).unsafe_fix(pattern.and_then(|name| rewrite(job, value, name)));
     }
 }

@@ -63,8 +63,9 @@ fn conflict(releases: Releases, why: String, first: Count, second: Count) -> Opt
     Some((releases, why, first.span, second.span))
 }
 
+/// sbatch lowers --nodes to --ntasks before the GPUs are counted.
 fn nodes(request: &Request) -> Option<Count> {
-    request.nodes.count().map(|nodes| request.no_more_than_tasks(nodes))
+    request.nodes.count().map(|nodes| request.tasks.count().filter(|tasks| tasks.n < nodes.n).unwrap_or(nodes))
 }
 
 /// The nodes that the tasks fill, at the most that one node takes.
@@ -136,13 +137,15 @@ fn node_with_tasks(request: &Request) -> Option<Conflict> {
 
 fn with_tasks_per_gpu(request: &Request) -> Option<Conflict> {
     let (each, tasks) = (request.tasks_per_gpu.count()?, request.tasks.count()?);
-    if request.node_gpus().is_given()
-        || nodes(request).is_some_and(|nodes| nodes.n > tasks.n)
-        || tasks.per(each).is_some()
-    {
-        return None;
+    if !request.gpus.or(request.node_gpus()).is_given() {
+        let why = format!("{} tasks is not a multiple of {} for each GPU", tasks.n, each.n);
+        return (tasks.n > each.n && tasks.per(each).is_none()).then(|| conflict(Releases::ALL, why, each, tasks))?;
     }
-    conflict(Releases::ALL, format!("{} tasks is not a multiple of {} for each GPU", tasks.n, each.n), each, tasks)
+    // Without a node count, or with CPUs for each GPU, Slurm may find room for the rest.
+    let nodes = nodes(request).filter(|_| !request.cpus_per_gpu.is_given())?;
+    let total = request.gpus.count().or(request.node_gpus().count().map(|on_node| on_node.times(nodes)))?;
+    let why = format!("{} with {} for each is no room for {} tasks", gpus(total), plural(each.n, "task"), tasks.n);
+    (total.times(each).n < tasks.n).then(|| conflict(Releases::ALL, why, each, tasks))?
 }
 
 /// Too few tasks to stand on every node that has GPUs.
