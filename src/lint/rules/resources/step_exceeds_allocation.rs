@@ -35,6 +35,13 @@ pub fn check(report: &mut Report) {
         let exceeded = limits.into_iter().find_map(|(asked, held, noun, whose)| {
             Some((asked?, held.filter(|held| asked.is_some_and(|asked| held.n < asked.n))?, noun, whose))
         });
+        let help = match exceeded {
+            Some((.., "host", _)) if listed.is_some_and(|listed| listed.n > 0) => {
+                "--nodelist holds several hosts; to take one, split the list first, as in `hosts=($list)` with no quotes"
+            }
+            Some((.., "host", _)) => "name fewer hosts, or raise the step's --nodes",
+            _ => "raise the request, or lower this count",
+        };
         let (severity, asked, held, message) = match exceeded {
             Some((asked, held, noun, whose)) => (
                 Severity::error_if(asked.sure && held.sure),
@@ -50,7 +57,7 @@ pub fn check(report: &mut Report) {
         report
             .add(severity, Effect::Crash, asked.span.or(step.span()), message)
             .also(held.span, "")
-            .help("raise the request, or lower this count")
+            .help(help)
             .within(job, context);
     }
 }
