@@ -267,3 +267,53 @@ fn tasks_for_each_gpu_are_refused_only_where_they_cannot_fit() {
     assert_eq!(["-n3", "-n4 -N1 -G1"].map(is_refused), [true; 2]);
     assert_eq!(["-n1", "-n4", "-n3 -G2", "-n1 -N2 -G1"].map(is_refused), [false; 4]);
 }
+
+#[test]
+fn a_launch_is_judged_behind_commands_that_every_task_gets_through() {
+    let behind = |before: &str, after: &str| {
+        let launch = "torchrun --nnodes=2 --nproc_per_node=4 --master_addr=login1 t.py";
+        found(&format!("srun bash -c '{before} {launch}{after}'")).iter().any(|found| found.0 == "missing-node-rank")
+    };
+    for before in ["source env.sh &&", "conda activate ml && cd src &&", "mkdir -p out && N=1 && pip install -e . &&"] {
+        assert!(behind(before, ""), "{before}");
+    }
+    assert!(behind("if command -v bench >/dev/null; then bench; else", "; fi"));
+    for before in [
+        "mkdir lock &&",
+        "[ $SLURM_NODEID = 0 ] && source env.sh &&",
+        "./is_first && cd src &&",
+        "pip -V ||",
+        "[[ -e a ]] && cd src &&",
+    ] {
+        assert!(!behind(before, ""), "{before}");
+    }
+}
+
+#[test]
+fn a_program_that_is_looked_up_on_the_path_is_followed() {
+    for start in ["$(which torchrun)", "\"$(command -v python3)\" -m torch.distributed.run", "python `which torchrun`"]
+    {
+        let launch = format!("srun {start} --nnodes=2 --rdzv_backend=c10d --rdzv_endpoint=$HOSTNAME:29500");
+        assert_eq!(found(&format!("{launch} --nproc_per_node=8 t.py")), [("workers-gpus-mismatch", Error)], "{start}");
+    }
+    assert_eq!(calls_of_p("if [ -z \"$(which x)\" ]; then p none; else p some; fi").len(), 2);
+}
+
+#[test]
+fn counts_that_a_launcher_refuses_are_errors() {
+    for launch in ["accelerate launch --multi_gpu --num_processes 1", "deepspeed --hostfile /dev/null --num_nodes=2"] {
+        assert!(found(&format!("srun {launch} t.py")).contains(&("launcher-arguments", Error)), "{launch}");
+    }
+}
+
+#[test]
+fn a_fallback_may_have_a_name_like_the_variable_that_it_fills() {
+    assert_clean(&["NNODES=${NNODES:-$NODES}\nsrun ./solver $NNODES"]);
+    assert_eq!(found("NNODES=2\nsrun ./solver $NODES"), [("undefined-variable", Warning)]);
+}
+
+#[test]
+fn too_many_launchers_are_not_also_too_many_threads() {
+    let job = "#!/bin/bash\n#SBATCH -N1 -n4 -c8\nexport OMP_NUM_THREADS=8\nsrun torchrun --nproc_per_node=4 t.py\n";
+    assert_eq!(common::faults(job), ["launcher-per-task"]);
+}

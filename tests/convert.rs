@@ -76,6 +76,12 @@ fn what_cannot_stay_the_same_job_is_declined_at_its_line() {
         ("2\nsrun --cpu-bind=mask_cpu:0x1,0x2 python a.py", "torchrun", 4, "--cpu-bind"),
         (&format!("2\n{}", "srun python a.py\n".repeat(2001)), "torchrun", 1, "too many commands"),
         ("2\nsrun --multi-prog ranks.conf", "torchrun", 4, "different programs"),
+        (
+            &format!("1\n{} --nnodes=2 a.py", torchrun.replace("torchrun", "$(which torchrun)")),
+            "srun",
+            4,
+            "by its name",
+        ),
         ("3\nsrun python a.py", "torchrun", 4, "3 tasks for 2 GPUs"),
         ("2\nsrun python a.py\nunused() {\n srun python b.py\n}", "torchrun", 6, "does not run"),
         ("2\nexport RANK=7\nsrun python a.py", "torchrun", 5, "another RANK"),

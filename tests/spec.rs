@@ -408,3 +408,12 @@ fn a_launcher_that_the_spec_names_outweighs_a_weak_sign_of_mpi() {
     folder.write("job.yaml", spec.replace("launcher: mpirun", "launcher: torchrun"));
     assert!(folder.run(&["convert", "job.yaml", "--to", "sbatch"]).stdout.contains("torchrun"));
 }
+
+#[test]
+fn a_program_that_looks_up_a_launcher_stays_as_it_is() {
+    for program in ["$(which torchrun) a.py", "python /opt/bin/torchrun a.py", "$(which bash) -c \"torchrun a.py\""] {
+        let launch = format!("{{launcher: srun, via: [srun], program: '{program}'}}");
+        let script = script_of(&format!("version: 1\nresources: {{gres: 'gpu:1'}}\nsteps:\n  - launch: {launch}\n"));
+        assert!(script.ends_with(&format!("srun {program}\n")), "{script}");
+    }
+}

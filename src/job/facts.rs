@@ -1,13 +1,15 @@
 //! Questions that rules, plans and conversions ask of a job.
 
+use std::iter::successors;
+
 use rustc_hash::FxHashSet;
 
 use super::{Job, Launch, Step, programs};
 use crate::secrets::Redactor;
-use crate::shell::eval::{Call, Context, Found, Handler, Read};
+use crate::shell::eval::{Call, Found, Handler, Read};
 use crate::shell::options::{Options, Setting};
 use crate::shell::syntax::Oddity;
-use crate::shell::syntax::ast::{self, Command};
+use crate::shell::syntax::ast::{self, Command, Statement};
 use crate::shell::{Arg, Marks, Text, Value, is_name};
 use crate::slurm::{Count, Releases, Request, values};
 use crate::source::{SourceFile, Span};
@@ -177,8 +179,27 @@ impl<'a> Job<'a> {
 
     /// Does each task start this launch, or may a test inside the task leave it to some?
     pub fn runs_in_every_task(&self, launch: &Launch) -> bool {
-        let test = |context: &Context| context.condition.map(|condition| condition.span);
-        test(launch.context) == test(self.call(launch.call).context)
+        self.depends_only_on(launch, |test, holds| {
+            programs::looks_up_program(test) || holds && programs::prepares(test)
+        })
+    }
+
+    /// Inside its task, does the launch wait only on commands that `allows` takes, given whether each has to succeed?
+    pub fn depends_only_on(&self, launch: &Launch, allows: impl Fn(&Call, bool) -> bool) -> bool {
+        const NEAR: usize = 1000;
+        let outside = self.call(launch.call).context.condition.map(|condition| condition.span);
+        let calls = self.trace.calls.get(launch.call..launch.program_call).unwrap_or(&[]);
+        let mut earlier = calls.iter().rev().take(NEAR);
+        let mut is_allowed = |statement: &Statement, holds: bool| match statement.command {
+            Command::Simple { words: [], .. } => holds,
+            _ => earlier.find(|call| call.span() == statement.text.span()).is_some_and(|call| allows(call, holds)),
+        };
+        let mut tests =
+            successors(launch.context.condition, |test| test.outer).take_while(|test| Some(test.span) != outside);
+        tests.all(|test| {
+            test.subject.is_none()
+                && test.commands.iter().rev().all(|statement| is_allowed(statement, test.holds != statement.negated))
+        })
     }
 
     pub fn time_minutes(&self) -> Option<u64> {

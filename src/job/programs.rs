@@ -1,6 +1,7 @@
 //! What can be told about a program from its name and arguments.
 
 use crate::shell::Arg;
+use crate::shell::eval::Call;
 
 pub fn is_python(name: &str) -> bool {
     name.strip_prefix("python").is_some_and(|version| version.bytes().all(|b| b.is_ascii_digit() || b == b'.'))
@@ -98,6 +99,26 @@ pub fn is_housekeeping(name: &str) -> bool {
             | "which"
             | "whoami"
     )
+}
+
+/// Does this command choose the software that later ones find?
+pub fn activates(call: &Call) -> bool {
+    matches!(call.name(), "source" | "." | "module" | "ml") || call.arg(1) == "activate"
+}
+
+/// Is this a step on the way to the work, whose failure is a fault? `mkdir` without `-p` may be a lock, which only one
+/// task gets.
+pub fn prepares(call: &Call) -> bool {
+    match call.name() {
+        "cd" | "cp" | "echo" | "eval" | "export" | "hostname" | "nvidia-smi" | "pip" | "pip3" | "sleep" | "ulimit"
+        | "unset" | "uv" | "wandb" => true,
+        "mkdir" => call.arg(1) == "-p",
+        _ => activates(call),
+    }
+}
+
+pub fn looks_up_program(call: &Call) -> bool {
+    matches!((call.name(), call.arg(1)), ("which" | "type" | "hash", _) | ("command", "-v"))
 }
 
 /// Commands that do no harm when several tasks of one node run them at once.

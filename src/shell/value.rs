@@ -341,8 +341,16 @@ impl<'a> Arg<'a> {
 
     /// The name of the program that this word would run, if it is known.
     pub fn program(&self) -> Option<&'a str> {
-        let tail = self.value.literal().or_else(|| Some(self.value.suffix()).filter(|tail| tail.contains('/')))?;
-        Some(super::base_name(tail))
+        let tail = self.value.literal().or_else(|| Some(self.value.suffix()).filter(|tail| tail.contains('/')));
+        tail.or_else(|| self.looked_up()).map(super::base_name)
+    }
+
+    /// The name in `$(which NAME)`. The value stays unknown, since it is empty where there is no such program.
+    pub fn looked_up(&self) -> Option<&'a str> {
+        let text = self.value.lone()?.text;
+        let command = text.strip_prefix("$(").or(text.strip_prefix('`'))?.strip_suffix([')', '`'])?.trim();
+        let name = ["which ", "command -v ", "type -P "].iter().find_map(|lookup| command.strip_prefix(lookup))?;
+        name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte)).then_some(name)
     }
 
     pub fn is_loose(&self) -> bool {

@@ -17,7 +17,11 @@ pub fn works<'j, 'a>(job: &'j Job<'a>, goal: Goal) -> Outcome<Vec<Work<'j, 'a>>>
         let Some(from) = style_of(job, launch) else { continue };
         if from == goal.style && !launch.launcher.as_deref().is_some_and(Launcher::is_legacy) {
             has_style = true;
-        } else if launch.launcher.is_some() {
+        } else if let Some(launcher) = launch.launcher.as_deref() {
+            if launcher.is_indirect() {
+                let (name, reason) = (launcher.kind.name(), "the launcher is not run by its name or its path");
+                return decline(job, launcher.span(), reason, format!("write `{name}` alone, or with its folder"));
+            }
             works.push(work::read(job, launch, from, goal)?);
         } else {
             // A step that is not one Python worker for each GPU is some other part of the job, and stays as it is.

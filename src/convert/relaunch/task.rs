@@ -1,9 +1,5 @@
 //! What a task does besides running its launcher or its program.
 
-use std::iter::successors;
-
-use rustc_hash::FxHashSet;
-
 use super::{Style, contract};
 use crate::job::{Job, Launch, WrapperKind, programs};
 use crate::shell::Arg;
@@ -37,30 +33,15 @@ pub fn side_effect(job: &Job, launch: &Launch) -> Option<Span> {
     commands.next().or(profiler.map(Arg::span))
 }
 
-fn activates(call: &Call) -> bool {
-    matches!(call.name(), "source" | "." | "module" | "ml") || call.arg(1) == "activate"
-}
-
 /// Does every task start this launch? One that fails at `cd … &&` or `source … &&` fails the job under any launcher.
 pub fn always_starts(job: &Job, launch: &Launch) -> bool {
-    if job.runs_in_every_task(launch) {
-        return true;
-    }
-    let outside = job.call(launch.call).context.condition.map(|condition| condition.span);
-    let calls = job.trace.calls.get(launch.call..=launch.program_call).unwrap_or(&[]);
-    let setup: FxHashSet<Span> =
-        calls.iter().filter(|call| activates(call) || call.name() == "cd").map(Call::span).collect();
-    // In `a && b && c`, only `b` shows that `c` depends on `a`.
-    let mut tests = calls.iter().map(|call| call.context).chain([launch.context]).flat_map(|context| {
-        successors(context.condition, |test| test.outer).take_while(|test| Some(test.span) != outside)
-    });
-    tests.all(|test| test.holds && setup.contains(&test.span))
+    job.depends_only_on(launch, |test, holds| holds && (programs::activates(test) || test.name() == "cd"))
 }
 
 /// The first command with which a task chooses its software, on the way to the program.
 pub fn activation<'j, 'a>(job: &'j Job<'a>, launch: &Launch) -> Option<&'j Call<'a>> {
     let before = job.trace.calls.get(launch.call + 1..launch.program_call).filter(|_| launch.launcher.is_none())?;
-    before.iter().find(|call| activates(call))
+    before.iter().find(|call| programs::activates(call))
 }
 
 /// The program's own call in `bash -c 'source …; python …'`, if a launcher can go there.

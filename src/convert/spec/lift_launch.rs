@@ -7,7 +7,7 @@ use super::lift_steps::{Lifter, attach};
 use super::model::{self, Choice, Noted, Notes, Step, Text};
 use super::words::spelling;
 use crate::convert::Style;
-use crate::job::{Job, Launch, programs};
+use crate::job::{Job, Launch, WrapperKind, programs};
 use crate::shell::syntax::ast::{Block, Command, Link, Word};
 use crate::shell::{Arg, base_name};
 
@@ -28,7 +28,11 @@ pub fn by_command<'j, 'a>(job: &'j Job<'a>) -> FxHashMap<usize, Vec<&'j Launch<'
 
 /// A launch's style, as far as the script itself shows it: a spec must mean the same without the files beside it.
 pub fn style(job: &Job, launch: &Launch) -> Option<Style> {
-    let launcher = launch.launcher.as_deref().filter(|launcher| launcher.span().in_script());
+    // What `$(which …)` finds depends on the machine, so it counts as the program.
+    let mut shells = launch.wrappers.iter().filter(|wrapper| wrapper.kind == WrapperKind::Shell);
+    let is_looked_up = shells.any(|shell| shell.words.first().and_then(Arg::looked_up).is_some());
+    let launcher = (launch.launcher.as_deref())
+        .filter(|launcher| launcher.span().in_script() && !launcher.is_indirect() && !is_looked_up);
     let step = job.step_of(launch).filter(|step| step.span().in_script());
     let name = launcher.map(|launcher| launcher.kind.name()).or(step.map(|step| step.starter.name()))?;
     Style::from_str(name, false).ok()

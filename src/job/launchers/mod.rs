@@ -139,6 +139,14 @@ impl<'a> Launcher<'a> {
         self.words[self.name_length - 1].text() == "torch.distributed.launch"
     }
 
+    /// Is it `$(which torchrun)` or `python …/torchrun`? Which installation that means is not known.
+    pub fn is_indirect(&self) -> bool {
+        match self.words[0].program().is_none_or(super::programs::is_python) {
+            true => self.name_length == 2,
+            false => self.words[0].looked_up().is_some(),
+        }
+    }
+
     /// Is it one of the standard programs, and not a site's variant with options of its own?
     pub fn is_standard(&self) -> bool {
         !self.words[0].program().is_some_and(|name| name.starts_with("torchrun_") || name == "tune")
@@ -160,6 +168,9 @@ pub fn recognise(args: &[Arg]) -> Option<(LauncherKind, usize)> {
         "tune" if word(1) == "run" && word(2).starts_with("--") => Some((LauncherKind::Torchrun, 2)),
         name if name == "torchrun" || name.starts_with("torchrun_") && !name.contains('.') => {
             Some((LauncherKind::Torchrun, 1))
+        }
+        name if super::programs::is_python(name) && args.get(1).and_then(Arg::program) == Some("torchrun") => {
+            Some((LauncherKind::Torchrun, 2))
         }
         name if super::programs::is_python(name) => {
             let module =

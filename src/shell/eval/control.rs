@@ -12,6 +12,12 @@ fn span_of(block: Block) -> Span {
     block.first().zip(block.last()).map_or(Span::NOWHERE, |(first, last)| first.text.to(last.text).span())
 }
 
+impl<'a> Condition<'a> {
+    fn on(commands: Block<'a>) -> Self {
+        Condition { span: span_of(commands), commands, subject: None, holds: true, outer: None }
+    }
+}
+
 impl<'a, H: Host<'a>> Shell<'a, H> {
     pub(super) fn block(&mut self, block: Block<'a>) -> Flow {
         let mut flow = Flow::Next;
@@ -45,7 +51,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                         shell.status = Some(!needed);
                         Flow::Next
                     };
-                    let test = (span_of(&list[..done]), None);
+                    let test = Condition::on(&list[..done]);
                     if needed { self.fork(test, taken, skipped) } else { self.fork(test, skipped, taken) }
                 }
                 _ => self.pipeline(pipeline),
@@ -137,7 +143,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                 Some(false) => {}
                 None => {
                     let rest = |shell: &mut Self| shell.nested(|shell| shell.branches(&arms[index + 1..], otherwise));
-                    return self.fork((span_of(test), None), |shell| shell.block(body), rest);
+                    return self.fork(Condition::on(test), |shell| shell.block(body), rest);
                 }
             }
         }
@@ -160,8 +166,8 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                 return taken(self);
             }
             if verdicts.contains(&None) && self.spend(1) {
-                let test = arm.patterns[0].text.to(arm.patterns[arm.patterns.len() - 1].text).span();
-                return self.fork((test, Some(word)), taken, |shell| {
+                let span = arm.patterns[0].text.to(arm.patterns[arm.patterns.len() - 1].text).span();
+                return self.fork(Condition { span, subject: Some(word), ..Condition::on(&[]) }, taken, |shell| {
                     shell.nested(|shell| shell.case(subject, word, &arms[index + 1..]))
                 });
             }
@@ -172,20 +178,20 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
     /// Takes both sides of a test that cannot be decided, and merges what they do.
     pub(super) fn fork(
         &mut self,
-        (test, subject): (Span, Option<Span>),
+        test: Condition<'a>,
         yes: impl FnOnce(&mut Self) -> Flow,
         no: impl FnOnce(&mut Self) -> Flow,
     ) -> Flow {
         let (outer, checkpoint) = (self.context.condition, self.variables.checkpoint());
         let printed = self.printed();
 
-        self.context.condition = Some(self.arena.alloc(Condition { span: test, subject, holds: true, outer }));
+        self.context.condition = Some(self.arena.alloc(Condition { holds: true, outer, ..test }));
         let first = (yes(self), self.variables.take_changes(checkpoint), self.status);
-        self.context.condition = Some(self.arena.alloc(Condition { span: test, subject, holds: false, outer }));
+        self.context.condition = Some(self.arena.alloc(Condition { holds: false, outer, ..test }));
         let second = (no(self), self.variables.take_changes(checkpoint), self.status);
         self.context.condition = outer;
 
-        self.blur_output(printed, test);
+        self.blur_output(printed, test.span);
         // A side that exits leaves nothing for the rest of the script to see.
         let (first, second) = match (first.0, second.0) {
             (Flow::Exit, _) => (&second, &second),

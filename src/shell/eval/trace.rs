@@ -11,6 +11,8 @@ use crate::source::Span;
 #[derive(Debug)]
 pub struct Condition<'a> {
     pub span: Span,
+    /// The commands whose status is tested. An arm of `case` has none.
+    pub commands: Block<'a>,
     /// For an arm of `case`, the word that its patterns are tried on.
     pub subject: Option<Span>,
     pub holds: bool,

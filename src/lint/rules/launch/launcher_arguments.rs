@@ -83,6 +83,14 @@ fn in_values(launcher: &Launcher) -> Option<Fault> {
             "nproc_per_node" if !is_number(text) && !matches!(text, "auto" | "gpu" | "cpu" | "xpu") => {
                 format!("`{text}` is not a number of workers")
             }
+            "num_processes" if matches!(text, "0" | "1") && launcher.options.has("multi_gpu") => {
+                "accelerate refuses --multi_gpu with fewer than 2 processes".into()
+            }
+            "num_nodes"
+                if values::integer(text) > Some(1) && launcher.options.known("hostfile") == Some("/dev/null") =>
+            {
+                format!("deepspeed refuses {text} nodes, since /dev/null lists no hosts")
+            }
             option if COUNTS.contains(&option) && !is_number(text) => {
                 format!("--{option} needs a number, and gets `{text}`")
             }

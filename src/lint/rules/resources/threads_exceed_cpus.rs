@@ -4,6 +4,10 @@ pub fn check(report: &mut Report) {
     let job = report.job;
     for launch in job.launches.iter().filter(|_| !job.request.exclusive) {
         let (Some(workers), Some(cpus)) = (launch.workers_per_node(), launch.layout.cpus_per_node) else { continue };
+        // Too many launchers are a finding of their own.
+        if launch.worker_launcher().is_some() && launch.copies_per_node().is_some_and(|copies| copies.n > 1) {
+            continue;
+        }
         let threads = launch
             .environment
             .exported("OMP_NUM_THREADS")

@@ -46,7 +46,12 @@ pub fn check(report: &mut Report) {
         .filter(|read| !set.contains(read.name) && settled.insert(read.name))
         .take(50)
     {
-        let finding = match set.iter().filter(|name| is_slip(read.name, name, !used.contains(*name))).min() {
+        // In `NNODES=${NNODES:-$NODES}`, the second name is another source for the first.
+        let feeds =
+            |name: &str| job.trace.assignments.iter().any(|set| set.name == name && set.span.contains(read.span));
+        let is_meant = |name: &&&str| is_slip(read.name, name, !used.contains(**name));
+        let is_fallback = job.file(read.span).line_before(read.span.start as usize).ends_with(":-");
+        let finding = match set.iter().filter(is_meant).min().filter(|meant| !(is_fallback && feeds(meant))) {
             Some(meant) => report
                 .add(
                     Severity::warning_if(!job.is_only_printed(read)),
