@@ -274,7 +274,11 @@ fn a_launch_is_judged_behind_commands_that_every_task_gets_through() {
         let launch = "torchrun --nnodes=2 --nproc_per_node=4 --master_addr=login1 t.py";
         found(&format!("srun bash -c '{before} {launch}{after}'")).iter().any(|found| found.0 == "missing-node-rank")
     };
-    for before in ["source env.sh &&", "conda activate ml && cd src &&", "mkdir -p out && N=1 && pip install -e . &&"] {
+    for before in [
+        "source env.sh &&",
+        "conda activate ml && cd src &&",
+        "mkdir -p out && N=1 && export N && python -m pip install -e . &&",
+    ] {
         assert!(behind(before, ""), "{before}");
     }
     assert!(behind("if command -v bench >/dev/null; then bench; else", "; fi"));
@@ -283,6 +287,7 @@ fn a_launch_is_judged_behind_commands_that_every_task_gets_through() {
         "[ $SLURM_NODEID = 0 ] && source env.sh &&",
         "./is_first && cd src &&",
         "pip -V ||",
+        "hostname | grep -q 1 &&",
         "[[ -e a ]] && cd src &&",
     ] {
         assert!(!behind(before, ""), "{before}");

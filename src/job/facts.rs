@@ -191,7 +191,8 @@ impl<'a> Job<'a> {
         let calls = self.trace.calls.get(launch.call..launch.program_call).unwrap_or(&[]);
         let mut earlier = calls.iter().rev().take(NEAR);
         let mut is_allowed = |statement: &Statement, holds: bool| match statement.command {
-            Command::Simple { words: [], .. } => holds,
+            // These leave no call in the trace.
+            Command::Simple { words, .. } if words.first().is_none_or(|word| word.plain() == Some("export")) => holds,
             _ => earlier.find(|call| call.span() == statement.text.span()).is_some_and(|call| allows(call, holds)),
         };
         let mut tests =

@@ -106,14 +106,17 @@ pub fn activates(call: &Call) -> bool {
     matches!(call.name(), "source" | "." | "module" | "ml") || call.arg(1) == "activate"
 }
 
-/// Is this a step on the way to the work, whose failure is a fault? `mkdir` without `-p` may be a lock, which only one
-/// task gets.
+/// Is this a step on the way to the work, whose failure is a fault?
 pub fn prepares(call: &Call) -> bool {
     match call.name() {
-        "cd" | "cp" | "echo" | "eval" | "export" | "hostname" | "nvidia-smi" | "pip" | "pip3" | "sleep" | "ulimit"
-        | "unset" | "uv" | "wandb" => true,
+        // Tests, and the ways to take a lock that only one task gets.
+        "awk" | "getent" | "grep" | "ln" | "mv" | "pgrep" | "rmdir" | "sed" => false,
         "mkdir" => call.arg(1) == "-p",
-        _ => activates(call),
+        "rm" => call.arg(1).starts_with('-') && call.arg(1).contains('f'),
+        "apt-get" | "cd" | "hf" | "huggingface-cli" | "printf" | "pushd" | "set" | "ulimit" | "unset" | "uv"
+        | "wandb" => true,
+        name if is_python(name) => (call.arg(1), call.arg(2)) == ("-m", "pip"),
+        name => is_housekeeping(name) || activates(call) || name == "eval" && call.arg(1).contains("hook"),
     }
 }
 
