@@ -186,6 +186,7 @@ impl<'a> Job<'a> {
 
     /// Inside its task, does the launch wait only on commands that `allows` takes, given whether each has to succeed?
     pub fn depends_only_on(&self, launch: &Launch, allows: impl Fn(&Call, bool) -> bool) -> bool {
+        // Bounds the work for each launch.
         const NEAR: usize = 1000;
         let outside = self.call(launch.call).context.condition.map(|condition| condition.span);
         let calls = self.trace.calls.get(launch.call..launch.program_call).unwrap_or(&[]);
@@ -198,7 +199,7 @@ impl<'a> Job<'a> {
         let mut tests =
             successors(launch.context.condition, |test| test.outer).take_while(|test| Some(test.span) != outside);
         tests.all(|test| {
-            test.subject.is_none()
+            (1..NEAR / 10).contains(&test.commands.len())
                 && test.commands.iter().rev().all(|statement| is_allowed(statement, test.holds != statement.negated))
         })
     }
