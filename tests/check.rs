@@ -287,7 +287,7 @@ fn a_stand_in_is_a_hole_in_a_template() {
 
 #[test]
 fn a_word_in_capitals_where_a_number_belongs_is_a_hole() {
-    let job = "#!/bin/bash\n#SBATCH -t WALLTIME # sed sets WALLTIME\n#SBATCH --mem=MEMORYgb\nSITE_LINES\n#SBATCH -c 2\n./solver\n";
+    let job = "#!/bin/bash\n#SBATCH -t WALLTIME # sed sets WALLTIME\n#SBATCH --mem=MEMORYgb\nSITE_LINES\n#SBATCH -c NCPUS\n./solver\n";
     let typos = "#!/bin/bash\n#SBATCH -t 2HOURS -J TEST\n#SBATCH --mail-type=FAILED\n./solver\n";
     let folder = Folder::with(&[("job.sh", job), ("job.sh.tpl", job), ("typos.sh", typos)]);
     assert_eq!(folder.rules(&["job.sh"]), ["unfilled-placeholder", "unfilled-placeholder", "ignored-directive"]);

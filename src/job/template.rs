@@ -7,6 +7,7 @@ use bumpalo::Bump;
 use crate::shell::syntax::placeholder_length;
 use crate::shell::{Input, Part, Text, Value, name_length};
 use crate::slurm::{Directive, Header, RefusalCause, Releases, values};
+use crate::source::lines;
 
 /// The script with each `{{ x }}`, `{x}`, `@X@` and `<%= x %>` unknown, and each `{% … %}` and `{# … #}` left out.
 pub fn with_holes<'a>(arena: &'a Bump, script: &'a Input<'a>) -> &'a Input<'a> {
@@ -17,10 +18,14 @@ pub fn with_holes<'a>(arena: &'a Bump, script: &'a Input<'a>) -> &'a Input<'a> {
 pub fn with_stand_ins<'a>(arena: &'a Bump, script: &'a Input<'a>) -> &'a Input<'a> {
     let script = with_holes(arena, script);
     let script = punch(arena, script, holes_in(script.text, &['<'], |text, _| Some((placeholder_length(text)?, true))));
+    // A tag on a line of its own would end the header, so those go first.
+    let top = lines(script.text).map(|(at, line)| (at, line.trim_end()));
+    let top = top.take_while(|(_, line)| line.starts_with('#') || !line.contains(' '));
+    let alone = top.filter(|(_, line)| is_tag(line)).map(|(at, line)| (at..at + line.len(), true));
+    let script = punch(arena, script, alone);
     let header = Header::read(arena, script, Releases::ALL, &[], &[]);
     let in_directives = header.directives.iter().filter_map(|directive| tag(&header, directive));
-    let alone = header.first_command.filter(|command| is_tag(command.as_str().trim_end()));
-    punch(arena, script, in_directives.chain(alone).map(|tag| (tag.range(), true)))
+    punch(arena, script, in_directives.map(|tag| (tag.range(), true)))
 }
 
 /// Is this text one hole, such as `@options@` or `EXTRA_OPTIONS`?
