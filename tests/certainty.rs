@@ -301,6 +301,8 @@ fn a_program_that_is_looked_up_on_the_path_is_followed() {
         let launch = format!("srun {start} --nnodes=2 --rdzv_backend=c10d --rdzv_endpoint=$HOSTNAME:29500");
         assert_eq!(found(&format!("{launch} --nproc_per_node=8 t.py")), [("workers-gpus-mismatch", Error)], "{start}");
     }
+    let wrapped = "srun \"$WRAP\" torchrun --nnodes=2 --rdzv_backend=c10d --rdzv_endpoint=$HOSTNAME:29500";
+    assert_eq!(found(&format!("{wrapped} --nproc_per_node=8 t.py")), [("workers-gpus-mismatch", Warning)]);
     assert_eq!(calls_of_p("if [ -z \"$(which x)\" ]; then p none; else p some; fi").len(), 2);
 }
 
@@ -321,4 +323,8 @@ fn a_fallback_may_have_a_name_like_the_variable_that_it_fills() {
 fn too_many_launchers_are_not_also_too_many_threads() {
     let job = "#!/bin/bash\n#SBATCH -N1 -n4 -c8\nexport OMP_NUM_THREADS=8\nsrun torchrun --nproc_per_node=4 t.py\n";
     assert_eq!(common::faults(job), ["launcher-per-task"]);
+    let meant = job
+        .replace("-n4", "-n2 --gpus-per-task=2")
+        .replace("--nproc_per_node=4", "--standalone --nnodes=1 --nproc_per_node=2");
+    assert_eq!(common::faults(&meant), ["threads-exceed-cpus"]);
 }

@@ -169,7 +169,10 @@ pub fn recognise(args: &[Arg]) -> Option<(LauncherKind, usize)> {
         name if name == "torchrun" || name.starts_with("torchrun_") && !name.contains('.') => {
             Some((LauncherKind::Torchrun, 1))
         }
-        name if super::programs::is_python(name) && args.get(1).and_then(Arg::program) == Some("torchrun") => {
+        // An unknown word before torchrun may be any wrapper.
+        _ if args[0].program().is_some_and(super::programs::is_python)
+            && args.get(1).and_then(Arg::program) == Some("torchrun") =>
+        {
             Some((LauncherKind::Torchrun, 2))
         }
         name if super::programs::is_python(name) => {

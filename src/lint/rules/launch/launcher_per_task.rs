@@ -72,6 +72,7 @@ fn check_launcher(report: &mut Report, launch: &Launch, launcher: &Launcher) {
         .label(format!("srun starts {} tasks on each node", tasks.n))
         .also(each.or(launcher.span()), format!("and each starts {started}"))
         .help(format!("use --ntasks-per-node=1{gpus}; {name} starts the workers itself"))
+        .root_of(tasks.span)
         .within(job, launch.context)
         .unsafe_fix(one_task.into_iter().chain(more_cpus));
 }

@@ -4,10 +4,9 @@ pub fn check(report: &mut Report) {
     let job = report.job;
     for launch in job.launches.iter().filter(|_| !job.request.exclusive) {
         let (Some(workers), Some(cpus)) = (launch.workers_per_node(), launch.layout.cpus_per_node) else { continue };
-        // Too many launchers are a finding of their own.
-        if launch.worker_launcher().is_some() && launch.copies_per_node().is_some_and(|copies| copies.n > 1) {
-            continue;
-        }
+        // Where too many launchers are reported, they explain this.
+        let launchers = launch.worker_launcher().and(launch.copies_per_node()).filter(|copies| copies.n > 1);
+        let cause = launchers.map_or(Span::NOWHERE, |copies| copies.span);
         let threads = launch
             .environment
             .exported("OMP_NUM_THREADS")
@@ -26,6 +25,7 @@ pub fn check(report: &mut Report) {
                 .also(cpus.span, "")
                 .also(job.launch_span(launch), format!("starts {} on each node", plural(workers.n, "worker")))
                 .help(format!("use OMP_NUM_THREADS={}, or ask for more CPUs", (cpus.n / workers.n.max(1)).max(1)))
+                .caused_by(cause)
                 .within(job, launch.context);
         } else if cpus.n == 1 && workers.n > 1 {
             report
@@ -34,7 +34,8 @@ pub fn check(report: &mut Report) {
                     job.launch_span(launch),
                     format!("{} workers share one CPU, unless the site gives more", workers.n),
                 )
-                .help("add --cpus-per-task");
+                .help("add --cpus-per-task")
+                .caused_by(cause);
         }
     }
     let Some(memory) =
