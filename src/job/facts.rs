@@ -186,11 +186,12 @@ impl<'a> Job<'a> {
 
     /// Inside its task, does the launch wait only on commands that `allows` takes, given whether each has to succeed?
     pub fn depends_only_on(&self, launch: &Launch, allows: impl Fn(&Call, bool) -> bool) -> bool {
-        // Bounds the work for each launch.
-        const NEAR: usize = 1000;
+        // These bound the work for each launch.
+        const CALLS_SEARCHED: usize = 1000;
+        const LONGEST_TEST: usize = 99;
         let outside = self.call(launch.call).context.condition.map(|condition| condition.span);
         let calls = self.trace.calls.get(launch.call..launch.program_call).unwrap_or(&[]);
-        let mut earlier = calls.iter().rev().take(NEAR);
+        let mut earlier = calls.iter().rev().take(CALLS_SEARCHED);
         let mut is_allowed = |statement: &Statement, holds: bool| match statement.command {
             // These leave no call in the trace.
             Command::Simple { words, .. } if words.first().is_none_or(|word| word.plain() == Some("export")) => holds,
@@ -199,7 +200,7 @@ impl<'a> Job<'a> {
         let mut tests =
             successors(launch.context.condition, |test| test.outer).take_while(|test| Some(test.span) != outside);
         tests.all(|test| {
-            (1..NEAR / 10).contains(&test.commands.len())
+            (1..=LONGEST_TEST).contains(&test.commands.len())
                 && test.commands.iter().rev().all(|statement| is_allowed(statement, test.holds != statement.negated))
         })
     }

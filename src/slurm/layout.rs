@@ -165,9 +165,14 @@ impl Request {
         (!self.partial).then_some(count.unsure())
     }
 
-    /// Slurm gives no more nodes than there are tasks.
+    /// sbatch lowers --nodes to --ntasks before the GPUs are counted.
+    pub fn lowered_by_sbatch(&self, nodes: Count) -> Count {
+        self.tasks.count().filter(|tasks| tasks.n < nodes.n).unwrap_or(nodes)
+    }
+
+    /// Slurm gives no more nodes than there are tasks, of which --ntasks-per-gpu may make more.
     pub fn no_more_than_tasks(&self, nodes: Count) -> Count {
-        self.tasks.count().filter(|tasks| tasks.n < nodes.n && !self.tasks_per_gpu.is_given()).unwrap_or(nodes)
+        if self.tasks_per_gpu.is_given() { nodes } else { self.lowered_by_sbatch(nodes) }
     }
 
     fn node_count(&self) -> Option<Count> {

@@ -27,15 +27,14 @@ pub fn check(report: &mut Report) {
     let job = report.job;
     let help = "fill it in, or mark the file as a template";
     for directive in &job.header.directives {
-        let line = directive.line;
-        let end = directive.uncommented().range().len();
+        let (line, words) = (directive.line, directive.uncommented().as_str());
+        let end = words.len();
         // JUBE writes its holes as `#NAME#`.
         let in_hashes = directive
             .comment
             .and_then(|comment| comment.as_str()[1..].split_once('#'))
             .filter(|(name, _)| crate::shell::is_name(name));
-        let found = stand_in(&line.as_str()[..end]).or(in_hashes.map(|(name, _)| end..end + name.len() + 2));
-        let is_refused = !job.header.refusing(line.span()).is_empty();
+        let found = stand_in(words).or(in_hashes.map(|(name, _)| end..end + name.len() + 2));
         let Some(text) = found.map(|range| line.slice(range)).or_else(|| job::tag(&job.header, directive)) else {
             continue;
         };
@@ -44,7 +43,7 @@ pub fn check(report: &mut Report) {
         if text.as_str().starts_with('<') {
             report.directive(text.span(), (Severity::Warning, Effect::Wrong), message).help(help);
         } else {
-            let effect = if is_refused { Effect::Refused } else { Effect::Wrong };
+            let effect = if job.header.refusing(line.span()).is_empty() { Effect::Wrong } else { Effect::Refused };
             report.warning(effect, text.span(), message).help(help).root_of(line.span());
         }
     }

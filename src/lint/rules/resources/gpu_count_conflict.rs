@@ -63,9 +63,8 @@ fn conflict(releases: Releases, why: String, first: Count, second: Count) -> Opt
     Some((releases, why, first.span, second.span))
 }
 
-/// sbatch lowers --nodes to --ntasks before the GPUs are counted.
 fn nodes(request: &Request) -> Option<Count> {
-    request.nodes.count().map(|nodes| request.tasks.count().filter(|tasks| tasks.n < nodes.n).unwrap_or(nodes))
+    request.nodes.count().map(|nodes| request.lowered_by_sbatch(nodes))
 }
 
 /// The nodes that the tasks fill, at the most that one node takes.
