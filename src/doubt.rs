@@ -35,6 +35,9 @@ pub enum Doubt {
     LeftToCommandLine(&'static str),
     /// "unless …", for an exception that usually holds. It makes a note.
     Usually(&'static str),
+    /// "unless …", for an exception that usually holds of a job which has been committed, and so has probably run.
+    /// It makes a note, but a warning of a job that is about to be submitted.
+    IfItHasRun(&'static str),
 }
 
 /// A set of doubts, small enough to ride on every value. Facts that are combined pool theirs with `|`.
@@ -43,7 +46,7 @@ pub enum Doubt {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Doubts(u64);
 
-const COMMON: [Doubt; 11] = [
+const COMMON: [Doubt; 12] = [
     Doubt::CommandLine("gives other counts"),
     Doubt::Other("Slurm spreads the job unevenly"),
     Doubt::Other("the whole node has more than the job asks for"),
@@ -55,6 +58,7 @@ const COMMON: [Doubt; 11] = [
     Doubt::Other("something outside the script changes a value"),
     Doubt::Other("the path leads to another file than the one in this repository"),
     Doubt::Other("MPI was built without support for Slurm"),
+    Doubt::Usually("the path leads to another project's file of that name"),
 ];
 
 impl Doubts {
@@ -81,6 +85,8 @@ impl Doubts {
     pub const SAME_FILE: Doubts = Doubts(1 << 9);
     /// MPI joins the tasks that srun starts into one world.
     pub const MPI_FOR_SLURM: Doubts = Doubts(1 << 10);
+    /// The same as `SAME_FILE`, where only the file's name speaks for it and its folder speaks against.
+    pub const SAME_PROJECT: Doubts = Doubts(1 << 11);
 
     /// How many bits a set takes. A value's marks use the rest of the word.
     pub const WIDTH: u32 = 42;

@@ -61,6 +61,10 @@ fn read_log() -> Result<String, Failure> {
 
 fn look_up(text: &str) -> Result<Exit, Failure> {
     let matches = lint::rules_leading_to(text);
+    let usual = lint::usual_cause(text).map_or(String::new(), |cause| format!("{cause}\n\n"));
+    if matches.is_empty() && !usual.is_empty() {
+        return print(format!("{}\n", usual.trim_end()));
+    }
     if matches.is_empty() {
         let message =
             "no rule has this name or leads to this error (`sbatchlint explain` lists the rules)";
@@ -69,7 +73,8 @@ fn look_up(text: &str) -> Result<Exit, Failure> {
     let is_log = text.trim().contains('\n');
     let entries: String = matches.iter().map(|found| entry(found, is_log)).collect();
     print(
-        entries
+        usual
+            + &entries
             + "`sbatchlint check` tells which of these a script has, and `sbatchlint explain RULE` tells more.\n",
     )
 }

@@ -5,7 +5,8 @@ use bumpalo::Bump;
 use super::template::{self, Unfilled};
 use super::{Language, STANDARD_INPUT, Subject, Submission, assumed};
 use crate::shell::syntax::{self, ParseError, Script};
-use crate::shell::{Input, Text, Value, base_name};
+use crate::shell::{Input, Text, Value};
+use crate::slurm::first_line::Shebang;
 use crate::slurm::{self, FlawKind, Header};
 use crate::text::source::Unreadable;
 
@@ -115,29 +116,16 @@ pub fn has_header(text: &str) -> bool {
 
 /// The interpreter's language, and the options that the first line gives it.
 pub(super) fn language(text: &str) -> (Language, Vec<&str>) {
-    let Some(shebang) = text
-        .trim_start_matches(['\u{feff}', ' ', '\n'])
-        .lines()
-        .next()
-        .and_then(|line| line.strip_prefix("#!"))
-    else {
+    let Some(shebang) = Shebang::of(text) else {
         return (Language::Bash, Vec::new());
     };
-    let (options, names): (Vec<_>, Vec<_>) = shebang
-        .split_whitespace()
-        .partition(|word| word.starts_with('-'));
-    let language = match names.into_iter().map(base_name).find(|name| *name != "env") {
+    let language = match shebang.interpreter() {
         Some("sh" | "dash") => Language::Sh,
         Some(name) if !name.starts_with("bash") => Language::Other,
         _ => Language::Bash,
     };
-    (
-        language,
-        options
-            .into_iter()
-            .filter(|option| !option.starts_with("--"))
-            .collect(),
-    )
+    let letters = shebang.options().filter(|option| !option.starts_with("--"));
+    (language, letters.collect())
 }
 
 /// A quick look, which spares most scripts the reading of their comments.
@@ -163,10 +151,7 @@ pub fn pragma(line: &str) -> Option<&str> {
 /// Does the `#!` line make bash read the user's start-up files?
 pub(super) fn reads_profile(text: &str) -> bool {
     let is_login = |option: &str| {
-        option == "--login"
-            || option.starts_with('-') && !option.starts_with("--") && option.contains(['l', 'i'])
+        option == "--login" || !option.starts_with("--") && option.contains(['l', 'i'])
     };
-    text.lines()
-        .next()
-        .is_some_and(|shebang| shebang.starts_with("#!") && shebang.split(' ').any(is_login))
+    Shebang::of(text).is_some_and(|shebang| shebang.options().any(is_login))
 }

@@ -44,14 +44,21 @@ pub(super) fn settle(job: &Job, finding: &mut Finding) -> bool {
     if doubts.is_empty() && !grounds.is_advice {
         doubts.extend(doubt_that_it_runs(job, finding));
     }
-    let is_unlikely =
-        |doubt: &Doubt| matches!(doubt, Doubt::Usually(_) | Doubt::LeftToCommandLine(_));
+    // As it is plainly submitted, the job does not take the fault's branch. That costs one grade.
+    let is_off_the_way = !grounds.contradicted.is_empty();
     finding.severity = if grounds.is_advice
-        || doubts.iter().any(is_unlikely)
+        || doubts
+            .iter()
+            .any(|&doubt| is_likely_to_fail(job, finding.effect, doubt))
+        || is_off_the_way && !doubts.is_empty()
         || grounds.releases == Some(Releases::NEWEST)
     {
         Severity::Note
-    } else if !doubts.is_empty() || grounds.releases.is_some() || finding.effect == Effect::Waste {
+    } else if !doubts.is_empty()
+        || is_off_the_way
+        || grounds.releases.is_some()
+        || finding.effect == Effect::Waste
+    {
         // A job that only wastes what it holds still finishes.
         Severity::Warning
     } else {
@@ -69,6 +76,17 @@ pub(super) fn settle(job: &Job, finding: &mut Finding) -> bool {
         .message
         .extend(grounds.branch.map(|branch| format!(" (when {branch})")));
     true
+}
+
+/// Is the job more likely than not to be one of the exceptions?
+fn is_likely_to_fail(job: &Job, effect: Effect, doubt: Doubt) -> bool {
+    match doubt {
+        Doubt::Usually(_) | Doubt::LeftToCommandLine(_) => true,
+        Doubt::IfItHasRun(_) => !job.subject.submission.is_real(),
+        // What sbatch refuses is no count that was left out.
+        Doubt::CommandLine(_) => effect != Effect::Refused && job.leaves_counts_to_submitter(),
+        _ => false,
+    }
 }
 
 /// What is a doubt about the plain submission is known of one that is given in full.
@@ -158,6 +176,9 @@ fn exception(job: &Job, doubt: Doubt) -> String {
         }
         Doubt::Environment(does) => format!("your shell {does}"),
         Doubt::Meant => "that is meant".into(),
-        Doubt::Other(case) | Doubt::Unsubmitted(case) | Doubt::Usually(case) => case.into(),
+        Doubt::Other(case)
+        | Doubt::Unsubmitted(case)
+        | Doubt::Usually(case)
+        | Doubt::IfItHasRun(case) => case.into(),
     }
 }

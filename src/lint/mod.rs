@@ -21,7 +21,7 @@ pub use finding::{Effect, Finding, Fix, Label, Report, Severity};
 pub use registry::{Rule, rule, rules};
 pub use selection::{Selection, Selector};
 pub use suppress::suppression_for;
-pub use symptoms::{Match, rules_leading_to};
+pub use symptoms::{Match, rules_leading_to, usual_cause};
 
 /// What checking one file gave.
 #[derive(Default)]
@@ -32,6 +32,8 @@ pub struct Checked<'a> {
     pub findings: Vec<Finding>,
     /// What could not be worked out, so that the lack of a finding says nothing about it.
     pub unchecked: Vec<Unchecked>,
+    /// The places of the Python programs that were not found, and so not read.
+    pub unread: Vec<Span>,
     /// It knows the secrets once there is something to show.
     pub redactor: job::secrets::LazyRedactor<'a>,
 }
@@ -170,6 +172,8 @@ impl<'a> Checked<'a> {
         }
         self.findings.append(&mut findings);
         self.unchecked.extend(job.unchecked());
+        self.unread
+            .extend(job.unread_programs().map(|word| job.in_script(word.word)));
         self.files.extend(job.files.iter().skip(1).cloned());
         if !self.findings.is_empty() || !self.unchecked.is_empty() || !job.submitted.is_empty() {
             self.redactor.learn_job(job);

@@ -91,6 +91,9 @@ pub fn add<'a>(whole: &mut Checked<'a>, outcomes: Vec<Outcome<'a>>) {
         whole
             .unchecked
             .extend(gap.filter(|gap| whole.unchecked.last() != Some(gap)));
+        if !checked.unread.is_empty() && whole.unread.last() != Some(&word) {
+            whole.unread.push(word);
+        }
         whole.redactor.absorb(checked.redactor);
         whole.files.extend(checked.files);
     }

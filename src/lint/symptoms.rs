@@ -217,3 +217,24 @@ fn without_colours(line: &str) -> String {
         text + rest.strip_prefix('m').unwrap_or(rest)
     })
 }
+
+/// The commonest cause of an error in `text`, where that is one which no rule can see.
+pub fn usual_cause(text: &str) -> Option<&'static str> {
+    let lacks_program = |line: &str| {
+        let from_shell = line.split_once("command not found").map(|(before, _)| {
+            let command = before.trim_end_matches([':', ' ']).rsplit(' ').next();
+            command.unwrap_or("")
+        });
+        let from_srun = line
+            .split_once("execve(): ")
+            .and_then(|(_, rest)| rest.split_once(": No such file"));
+        // An option in its place is a slip in the script, and a path is not looked for.
+        from_shell
+            .or(from_srun.map(|(command, _)| command))
+            .is_some_and(|name| !name.starts_with('-') && !name.contains(['/', '(']))
+    };
+    text.lines().any(lacks_program).then_some(
+        "Most often the program is not on the job's PATH. Load its module in the script, with `module load NAME`, or \
+         activate its environment there; `module avail` lists the names.",
+    )
+}

@@ -20,6 +20,9 @@ pub struct Summary {
     unchecked: usize,
     /// The place and the reason of the first few.
     first_unchecked: Vec<String>,
+    /// How many Python programs were not found, and the place of the first.
+    unread: usize,
+    first_unread: Option<String>,
     pub fixed: usize,
     /// Findings that a baseline hid.
     pub baselined: usize,
@@ -86,6 +89,15 @@ impl Summary {
                 file.line_of(gap.span.start as usize)
             ));
         }
+        self.unread += checked.unread.len();
+        if let (None, Some(span)) = (&self.first_unread, checked.unread.first()) {
+            let file = &checked.files[0];
+            self.first_unread = Some(format!(
+                "{}:{}",
+                file.name,
+                file.line_of(span.start as usize)
+            ));
+        }
         for finding in &checked.findings {
             *self
                 .counts
@@ -117,6 +129,8 @@ impl Summary {
         self.unchecked += other.unchecked;
         self.first_unchecked.extend(other.first_unchecked);
         self.first_unchecked.truncate(MAX_UNCHECKED_SHOWN);
+        self.unread += other.unread;
+        self.first_unread = self.first_unread.take().or(other.first_unread);
         self.fixed += other.fixed;
         self.baselined += other.baselined;
         self.stale += other.stale;
@@ -218,6 +232,11 @@ impl fmt::Display for Summary {
                     self.first_unchecked.join("; ")
                 ),
             ),
+            self.first_unread.as_ref().map(|place| {
+                let others = if self.unread > 1 { " and others" } else { "" };
+                let programs = plural(self.unread, "Python program");
+                format!("{programs} not found, so not read ({place}{others})")
+            }),
         ];
         rest.iter()
             .flatten()

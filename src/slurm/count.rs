@@ -60,6 +60,11 @@ impl Count {
         (other.n > 0 && self.n.is_multiple_of(other.n)).then(|| self.with(other, self.n / other.n))
     }
 
+    /// The quotient, rounded up: the nodes that tasks fill, or the tasks on the fullest node.
+    pub fn per_rounded_up(self, other: Count) -> Count {
+        self.with(other, self.n.div_ceil(other.n.max(1)))
+    }
+
     /// A number `n` that was worked out from this count and `other`.
     pub fn with(self, other: Count, n: u64) -> Count {
         Count {

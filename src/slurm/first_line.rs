@@ -79,13 +79,53 @@ pub fn no_shebang<'a>(script: &'a Input<'a>) -> Option<NoShebang<'a>> {
     )
 }
 
+/// A `#!` line, as Linux parts it.
+#[derive(Debug, Clone, Copy)]
+pub struct Shebang<'a> {
+    path: &'a str,
+    /// All the rest, which is one argument.
+    argument: &'a str,
+}
+
+impl<'a> Shebang<'a> {
+    /// The first line of `text`. What wrongly stands before `#!` has a finding of its own, and is passed over.
+    pub fn of(text: &'a str) -> Option<Shebang<'a>> {
+        let line = text
+            .trim_start_matches([BYTE_ORDER_MARK, ' ', '\n'])
+            .lines()
+            .next()?;
+        let command = line.strip_prefix("#!")?.trim_ascii();
+        let (path, argument) = command.split_once([' ', '\t']).unwrap_or((command, ""));
+        Some(Shebang {
+            path,
+            argument: argument.trim_ascii(),
+        })
+    }
+
+    /// The interpreter's name, also behind `env`.
+    pub fn interpreter(self) -> Option<&'a str> {
+        let words = self
+            .path
+            .split_whitespace()
+            .chain(self.argument.split_whitespace());
+        words
+            .filter(|word| !word.starts_with('-'))
+            .map(base_name)
+            .find(|name| *name != "env")
+    }
+
+    /// The options that its author means to give.
+    pub fn options(self) -> impl Iterator<Item = &'a str> {
+        self.argument
+            .split_whitespace()
+            .filter(|word| word.starts_with('-'))
+    }
+}
+
 pub fn bad_interpreter(first_line: &str) -> Option<BadInterpreter<'_>> {
-    let command = first_line
-        .strip_prefix("#!")
-        .filter(|command| !command.contains(HOLE))?
-        .trim_ascii();
-    let (path, argument) = command.split_once([' ', '\t']).unwrap_or((command, ""));
-    let (name, argument) = (base_name(path), argument.trim_ascii());
+    let is_judged = first_line.starts_with("#!") && !first_line.contains(HOLE);
+    let Shebang { path, argument } = Shebang::of(first_line).filter(|_| is_judged)?;
+    let name = base_name(path);
     let is_shell = SHELLS.contains(&name);
     Some(match path {
         "" => BadInterpreter::Missing,

@@ -36,7 +36,7 @@ impl Request {
             self.node_gpus(),
         ) {
             (Yes(nodes), ..) => Some(self.no_more_than_tasks(nodes)),
-            (No, Yes(tasks), Yes(each), ..) => Some(tasks.with(each, tasks.n.div_ceil(each.n))),
+            (No, Yes(tasks), Yes(each), ..) => Some(tasks.per_rounded_up(each)),
             (No, _, _, Yes(gpus), Yes(each)) => gpus.per(each),
             (No, Yes(tasks), ..) if tasks.n == 1 => self.default_of(tasks),
             (No, No, ..) if self.hosts.is_given() => self.default_of(self.hosts.count()?),

@@ -17,6 +17,8 @@ pub struct Tool {
     elsewhere: &'static str,
     /// Without any of the options it runs one thread.
     pub is_serial_by_default: bool,
+    /// A variable that stands in for the options.
+    pub variable: Option<&'static str>,
     pub copies: Copies,
 }
 
@@ -25,6 +27,7 @@ const fn tool(options: &'static str) -> Tool {
         options,
         elsewhere: "",
         is_serial_by_default: false,
+        variable: None,
         copies: Copies::Repeat,
     }
 }
@@ -53,23 +56,28 @@ pub fn named(program: &str, verb: &str) -> Option<Tool> {
         ("blastn" | "blastp" | "blastx" | "tblastn" | "tblastx" | "psiblast" | "rpsblast", _) => {
             serial("-num_threads")
         }
-        ("kraken" | "kraken2", _) => serial("--threads"),
+        ("kraken", _) => Tool {
+            variable: Some("KRAKEN_NUM_THREADS"),
+            ..serial("--threads")
+        },
+        ("kraken2", _) => Tool {
+            variable: Some("KRAKEN2_NUM_THREADS"),
+            ..serial("--threads")
+        },
         ("kallisto", "quant" | "bus") => serial("-t --threads"),
         ("featureCounts", _) => serial("-T"),
         ("cutadapt", _) => serial("-j --cores"),
-        (
-            "bowtie2-build" | "hisat2-build" | "tophat" | "tophat2" | "centrifuge" | "salmon"
-            | "diamond",
-            _,
-        ) => tool("-p --threads --num-threads"),
+        // Its `-p` packs strings.
+        ("bowtie2-build", _) => tool("--threads"),
+        ("hisat2-build" | "tophat" | "tophat2" | "centrifuge" | "salmon" | "diamond", _) => {
+            tool("-p --threads --num-threads")
+        }
         ("stringtie" | "cufflinks" | "cuffdiff" | "cuffquant" | "rsem-calculate-expression", _) => {
             tool("-p --num-threads")
         }
-        (
-            "minimap2" | "winnowmap" | "hifiasm" | "wtdbg2" | "gmap" | "gsnap" | "sambamba"
-            | "freebayes-parallel",
-            _,
-        ) => tool("-t --nthreads"),
+        ("minimap2" | "winnowmap" | "hifiasm" | "wtdbg2" | "gmap" | "gsnap" | "sambamba", _) => {
+            tool("-t --nthreads")
+        }
         ("samtools" | "bgzip", _) => tool("-@ --threads"),
         ("fastqc" | "racon" | "mashmap" | "NanoPlot" | "porechop", _) => tool("-t --threads"),
         ("fastp", _) => tool("-w --thread"),

@@ -95,8 +95,21 @@ impl<'a> Data<'a> {
 
     /// What lies at a path of keys, such as `trainer.devices`. A null counts as absent.
     pub fn get(self, path: &str) -> Option<Data<'a>> {
+        self.written_at(path).filter(|data| !data.is_null())
+    }
+
+    /// The same, null or not.
+    pub fn written_at(self, path: &str) -> Option<Data<'a>> {
         let node = path.split('.').try_fold(self.node, Node::get)?;
-        (node.kind() != Kind::Null).then(|| self.at(node))
+        Some(self.at(node))
+    }
+
+    pub fn is_null(self) -> bool {
+        self.node.kind() == Kind::Null
+    }
+
+    pub fn is_map(self) -> bool {
+        self.node.kind() == Kind::Map
     }
 
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Data<'a>)> {

@@ -9,6 +9,12 @@ use crate::doubt::Doubts;
 /// Folders that hold a project's packages, and that installing it puts on Python's path.
 const SOURCE_FOLDERS: [&str; 3] = ["", "src", "python"];
 
+/// Folders inside a project, which nobody takes for the name of a checkout.
+const INNER_FOLDERS: [&str; 6] = ["bin", "examples", "scripts", "src", "tools", "utils"];
+
+/// Folders below which other projects are kept.
+const FOREIGN_FOLDERS: [&str; 4] = ["site-packages", "dist-packages", "third_party", "external"];
+
 /// How a file was found, the surest way first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Route {
@@ -20,6 +26,8 @@ pub enum Route {
     Checkout,
     /// It is the only file, anywhere in the repository, whose path ends so.
     Searched,
+    /// One of those two, but the path spells a folder that the file is not in, and only the names are the same.
+    Namesake,
 }
 
 impl Route {
@@ -30,7 +38,11 @@ impl Route {
 
     /// What rides on each fact that is read from the file.
     pub fn doubts(self) -> Doubts {
-        Doubts::SAME_FILE.when(!self.is_sure())
+        match self {
+            Route::Submitted => Doubts::NONE,
+            Route::Namesake => Doubts::SAME_PROJECT,
+            _ => Doubts::SAME_FILE,
+        }
     }
 }
 
@@ -139,9 +151,18 @@ impl Repository {
             } => (spelt.min(2), place.components.len()),
             _ => (1, 1),
         };
-        self.find_submitted(place)
+        let found = self
+            .find_submitted(place)
             .or_else(|| self.find_tail(place, tail))
-            .or_else(|| self.search(place, searched))
+            .or_else(|| self.search(place, searched))?;
+        Some(Found {
+            route: if is_namesake(place, found) {
+                Route::Namesake
+            } else {
+                found.route
+            },
+            ..found
+        })
     }
 
     /// What `python -m` runs, with these folders on its path. Most modules are installed ones, so nothing is searched.
@@ -169,4 +190,19 @@ impl Repository {
                 .find_map(|(place, names)| self.find_tail(place, *names))
         })
     }
+}
+
+/// Does a path from outside the repository speak of another project, whose file only has the name of the one found?
+fn is_namesake(place: &Place, found: Found) -> bool {
+    if found.route < Route::Checkout || place.is_relative && place.up == 0 {
+        return false;
+    }
+    let (start, _) = place.start_before(found.path);
+    let shares_folder = place.components.len() - start.components.len() > 1;
+    let is_inner = |folder: &String| {
+        found.route == Route::Searched || INNER_FOLDERS.contains(&folder.as_str())
+    };
+    let is_foreign = |folder: &String| FOREIGN_FOLDERS.contains(&folder.as_str());
+    start.components.iter().any(is_foreign)
+        || !shares_folder && start.components.last().is_some_and(is_inner)
 }

@@ -67,7 +67,7 @@ pub struct Opened<'a> {
 
 /// The files of one job.
 pub struct Files<'a> {
-    arena: &'a Bump,
+    pub arena: &'a Bump,
     /// `None` for a script that has no place on disk.
     repository: Option<&'a Repository>,
     /// The checked file, then each file that was opened.
@@ -176,6 +176,12 @@ impl<'a> Files<'a> {
         // What is not text has an empty one, and still has its mode.
         repository.read(file).ok();
         Some(file)
+    }
+
+    /// May the cluster's copy have a file at this path though the repository does not, as when git ignores it?
+    pub fn may_lack(&self, path: &str) -> bool {
+        self.repository
+            .is_none_or(|repository| repository.may_lack(path))
     }
 
     /// Is there a folder at this path from the top of the repository?

@@ -80,6 +80,11 @@ impl Repository {
         self.checkout().ok_or(Unread::Unseen)?.0.read(file)
     }
 
+    /// The text of the file at a path from its top.
+    pub fn text(&self, path: &str) -> Option<&str> {
+        self.read(self.file(path)?).ok()
+    }
+
     pub(super) fn may_lack(&self, path: &str) -> bool {
         self.checkout()
             .is_none_or(|(checkout, _)| checkout.may_lack(path))

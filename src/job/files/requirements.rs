@@ -21,6 +21,18 @@ const LISTS: [&str; 11] = [
 impl Files<'_> {
     /// Does the project nearest to the script hold a library, under one of its `names`, to a release before `major`?
     pub fn requires_older(&self, names: &[&str], major: u32) -> bool {
+        self.in_requirements(|text| newest_allowed(text, names))
+            .is_some_and(|newest| newest < major)
+    }
+
+    /// Does it name that release of the library or a later one, if only as a lower bound?
+    pub fn requires_at_least(&self, names: &[&str], major: u32) -> bool {
+        self.in_requirements(|text| newest_named(text, names))
+            .is_some_and(|newest| newest >= major)
+    }
+
+    /// The first answer that one of the project's lists gives.
+    fn in_requirements(&self, ask: impl Fn(&str) -> Option<u32>) -> Option<u32> {
         let folders = self
             .repository
             .into_iter()
@@ -30,23 +42,30 @@ impl Files<'_> {
                 .iter()
                 .filter_map(|name| self.peek(&joined(folder, name)))
         });
-        let newest =
-            lists.find_map(|list| newest_allowed(&list.text().to_ascii_lowercase(), names));
-        newest.is_some_and(|newest| newest < major)
+        lists.find_map(|list| ask(&list.text().to_ascii_lowercase()))
     }
 }
 
 /// The newest major release that a text allows, by `torch==1.13`, `torch<2` or `pytorch 1.6`. A lower bound says nothing.
 fn newest_allowed(text: &str, names: &[&str]) -> Option<u32> {
+    after_mentions(text, names).filter_map(major_in).max()
+}
+
+/// The same, where `torch>=2.1` counts too.
+fn newest_named(text: &str, names: &[&str]) -> Option<u32> {
+    after_mentions(text, names)
+        .filter_map(|rest| major_in(rest.trim_start_matches([' ', '>'])))
+        .max()
+}
+
+fn after_mentions<'t>(text: &'t str, names: &[&'t str]) -> impl Iterator<Item = &'t str> {
     let starts_word =
         |at: usize| !text[..at].ends_with(|c: char| c.is_alphanumeric() || "-_".contains(c));
-    let mentions = names
+    names
         .iter()
         .flat_map(|name| text.match_indices(name))
-        .filter(|&(at, _)| starts_word(at));
-    mentions
-        .filter_map(|(at, name)| major_in(&text[at + name.len()..]))
-        .max()
+        .filter(move |&(at, _)| starts_word(at))
+        .map(|(at, name)| &text[at + name.len()..])
 }
 
 /// Reads what follows a library's name.

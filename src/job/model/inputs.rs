@@ -16,6 +16,21 @@ pub struct Inputs<'a> {
     pub script: Option<ToolScript<'a>>,
     /// In the order in which they apply: a later one wins.
     pub configurations: &'a [Configuration<'a>],
+    /// Hydra composes them into the one configuration that the program gets.
+    pub is_composed: bool,
+    pub refused_overrides: &'a [RefusedOverride<'a>],
+}
+
+/// A `name=value` for which Hydra finds nothing to override.
+#[derive(Debug, Clone, Copy)]
+pub struct RefusedOverride<'a> {
+    pub word: Arg<'a>,
+    pub name: &'a str,
+    /// The file that it chooses, if the name is that of a group.
+    pub choice: Option<&'a str>,
+    /// A key or a choice that is nearly the same.
+    pub near: Option<&'a str>,
+    pub doubts: Doubts,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -143,7 +143,7 @@ impl<'a> Launch<'a> {
         let (tasks, nodes) = (self.layout.tasks, self.layout.nodes);
         let least = tasks
             .zip(nodes)
-            .map(|(tasks, nodes)| tasks.with(nodes, tasks.n.div_ceil(nodes.n.max(1))));
+            .map(|(tasks, nodes)| tasks.per_rounded_up(nodes));
         self.layout
             .tasks_per_node
             .filter(|each| each.is_sure())

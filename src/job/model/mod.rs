@@ -13,7 +13,7 @@ mod training;
 mod wrapper;
 
 pub use environment::Environment;
-pub use inputs::{Configuration, Inputs, Named, Outcome, Purpose, ToolScript};
+pub use inputs::{Configuration, Inputs, Named, Outcome, Purpose, RefusedOverride, ToolScript};
 pub use launch::{Launch, Tasks, Unchecked};
 pub use launcher::{Backend, Given, Launcher, Reach, Refusal, Rendezvous};
 pub use program::{Entry, Program};

@@ -110,19 +110,37 @@ impl<'a> Settings<'a> {
 
     fn as_written(self, name: &str) -> Option<Setting<'a>> {
         self.option(name).or_else(|| {
-            let data = self.files().rev().find_map(|file| match file.package {
-                "" => file.data.ok()?.get(name),
-                package => file
-                    .data
-                    .ok()?
-                    .get(name.strip_prefix(package)?.strip_prefix('.')?),
-            })?;
+            // A null in a later file takes an earlier value back.
+            let data = self.in_files(name).filter(|data| !data.is_null())?;
             Some(Setting {
                 value: data.arg(),
                 span: data.span(),
                 is_option: false,
             })
         })
+    }
+
+    /// What the last file that has this name says.
+    fn in_files(self, name: &str) -> Option<Data<'a>> {
+        self.files().rev().find_map(|file| {
+            let inside = match file.package {
+                "" => name,
+                package => name.strip_prefix(package)?.strip_prefix('.')?,
+            };
+            file.data.ok()?.written_at(inside)
+        })
+    }
+
+    /// Does this name hold further settings?
+    pub fn is_map(self, name: &str) -> bool {
+        let is_package = |file: &Configuration| {
+            let rest = file.package.strip_prefix(name);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        match self.in_files(name) {
+            Some(data) => data.is_map() && self.option(name).is_none(),
+            None => self.files().any(is_package),
+        }
     }
 
     /// The last `--name value`, `--name=value` or `name=value`.

@@ -136,6 +136,18 @@ pub enum LightningFault {
     },
 }
 
+/// What a program's own words tell of its release of Lightning. Before 2.0 it checked less, and started more itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum LightningAge {
+    /// It imports `lightning`.
+    #[default]
+    New,
+    /// It imports `pytorch_lightning`, as old and new programs do.
+    Any,
+    /// It gives options that 2.0 dropped.
+    Old,
+}
+
 /// Loader workers, a pool of processes, or threads.
 #[derive(Debug, Clone)]
 pub struct Pool {
@@ -170,6 +182,7 @@ pub struct Effects {
     pub lightning: Option<(Site, Option<LightningFault>)>,
     /// The number of Slurm's tasks that Lightning goes by, where the code does not show what it is told to use.
     pub lightning_tasks: Option<i64>,
+    pub lightning_age: LightningAge,
     /// What its parser refuses, with the index of the argument.
     pub complaints: Vec<(Site, Complaint, Option<usize>)>,
     /// Where it first looks for torch's rank variables in vain.

@@ -108,12 +108,25 @@ pub enum Setting {
     Unknown,
 }
 
+/// A part of the configuration that Hydra hands to the program.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Configured {
+    /// It has keys of its own.
+    Map,
+    Integer(i64, Doubts),
+    Truth(bool, Doubts),
+    Text(String, Doubts),
+    Unknown,
+}
+
 /// Whether MPI joins the workers into one world.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MpiWorld {
     Joined,
     /// If it was built for Slurm.
     JoinedBySlurm,
+    /// torchrun tells MPI nothing, so each worker is a world of one.
+    Apart,
     Unknown,
 }
 
@@ -131,4 +144,6 @@ pub struct Invocation<'i> {
     /// How many GPUs the worker sees.
     pub gpus: Option<Count>,
     pub mpi: MpiWorld,
+    /// What Hydra's configuration holds under a path of keys.
+    pub configuration: &'i dyn Fn(&str) -> Configured,
 }

@@ -3,6 +3,7 @@
 //! [`effects`] knows nothing of launches. [`Workers`] turns a launch into its input, and [`Behaviour`] holds the results.
 
 mod compare;
+mod configured;
 pub mod effects;
 mod host;
 mod invocation;
@@ -18,13 +19,17 @@ use crate::shell::options::Options;
 use crate::slurm::{Count, Layout};
 use crate::text::source::Span;
 pub use compare::{Member, Process};
-use effects::Effects;
+use effects::{Effects, LightningAge, LightningFault};
 pub use host::effects;
 pub use invocation::{Invocation, MpiWorld, Name, Setting, Text, Worker, WorkerCounts};
 pub use workers::Workers;
 
 /// One job has no more launches read than this.
 const MAX_LAUNCHES: usize = 16;
+
+/// The names under which requirements list these libraries.
+const TORCH: [&str; 2] = ["torch", "pytorch"];
+const LIGHTNING: [&str; 3] = ["lightning", "pytorch-lightning", "pytorch_lightning"];
 
 /// What a launch's program does.
 #[derive(Debug, Clone)]
@@ -40,6 +45,10 @@ pub struct Behaviour<'a> {
     pub samples: Vec<(Worker, Effects)>,
     /// How far the program was read. Only `Reach::Everything` shows what it does not do.
     pub reach: Reach,
+    /// The repository requires torch 2.0 or later. Only looked up for a program that refuses its arguments.
+    pub has_new_torch: bool,
+    /// The program may be written for a Lightning from before 2.0. Only looked up for one that Lightning refuses.
+    pub may_have_old_lightning: bool,
 }
 
 /// Reads the program of each launch that runs a Python file of the repository. Gives the launches' indices too.
@@ -71,8 +80,7 @@ pub fn read_all<'a>(
             continue;
         }
         let step = launch.step.and_then(|step| steps.get(step));
-        let has_old_torch =
-            launch.adds_local_rank() && files.requires_older(&["torch", "pytorch"], 2);
+        let has_old_torch = launch.adds_local_rank() && files.requires_older(&TORCH, 2);
         let workers = Workers {
             launch,
             step,
@@ -85,8 +93,9 @@ pub fn read_all<'a>(
         let quick =
             (!subject.for_conversion).then(|| Behaviour::of(files, workers, found, Reach::Setup));
         let sound = quick.filter(|quick| !quick.is_suspect(launch));
-        let behaviour =
+        let mut behaviour =
             sound.unwrap_or_else(|| Behaviour::of(files, workers, found, Reach::Everything));
+        behaviour.look_up_releases(files);
         launch.unchecked.extend(behaviour.gaps(word.span()));
         behaviours.push((index, behaviour));
     }
@@ -118,6 +127,8 @@ impl<'a> Behaviour<'a> {
             .program
             .entry_word()
             .map_or(Span::NOWHERE, |word| word.span());
+        let arena = files.arena;
+        let configuration = |key: &str| configured::look_up(arena, launch, key);
         let mut samples: Vec<(Worker, Effects)> = Vec::new();
         for worker in team.samples() {
             let environment = |name: &str| workers.variable(name, worker);
@@ -132,6 +143,7 @@ impl<'a> Behaviour<'a> {
                 team,
                 gpus,
                 mpi,
+                configuration: &configuration,
             };
             let is_alike = |first: &&Effects| {
                 !first.tells_workers_apart && !first.asks_host_name && first.devices.is_empty()
@@ -153,7 +165,24 @@ impl<'a> Behaviour<'a> {
             gpus,
             samples,
             reach,
+            has_new_torch: false,
+            may_have_old_lightning: false,
         }
+    }
+
+    /// Reads the repository's requirements, where a fault depends on them.
+    fn look_up_releases(&mut self, files: &Files) {
+        let first = &self.samples[0].1;
+        self.has_new_torch = !first.complaints.is_empty() && files.requires_at_least(&TORCH, 2);
+        self.may_have_old_lightning = match (first.lightning, first.lightning_age) {
+            (None | Some((_, None)), _) | (_, LightningAge::New) => false,
+            (_, LightningAge::Old) => true,
+            // Only `--ntasks` alone was usual then. The other faults were as bad as they are now.
+            (Some((_, Some(LightningFault::NoTasksPerNode { .. }))), _) => {
+                !files.requires_at_least(&LIGHTNING, 2)
+            }
+            _ => files.requires_older(&LIGHTNING, 2),
+        };
     }
 
     /// Why some of the program was not read.

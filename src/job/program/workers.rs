@@ -76,14 +76,16 @@ impl<'a> Workers<'_, 'a> {
     }
 
     pub fn mpi(&self) -> MpiWorld {
-        match self
-            .step
-            .map(|step| step.starter)
-            .filter(|_| self.launch.launcher.is_none())
-        {
-            Some(Starter::Mpirun) => MpiWorld::Joined,
-            Some(Starter::Srun) => MpiWorld::JoinedBySlurm,
-            None => MpiWorld::Unknown,
+        let launcher = self
+            .launch
+            .launcher
+            .as_deref()
+            .map(|launcher| launcher.kind);
+        match (self.step.map(|step| step.starter), launcher) {
+            (Some(Starter::Mpirun), None) => MpiWorld::Joined,
+            (Some(Starter::Srun), None) => MpiWorld::JoinedBySlurm,
+            (None | Some(Starter::Srun), Some(LauncherKind::Torchrun)) => MpiWorld::Apart,
+            _ => MpiWorld::Unknown,
         }
     }
 

@@ -8,7 +8,7 @@ use crate::doubt::Doubt;
 use crate::job::marks::Resource;
 use crate::job::{Entry, Job, Launch};
 use crate::shell::eval::{Call, Context};
-use crate::shell::syntax::ast::{Redirect, Stream};
+use crate::shell::syntax::ast::{self, Command, Redirect, Stream};
 use crate::shell::{Arg, Marks, Value, base_name};
 use crate::text::suggest;
 use crate::tools::launchers::Role;
@@ -143,17 +143,24 @@ impl<'a> Job<'a> {
 
     /// Is this a change of folder whose failure the script has a way round?
     fn may_fail_to_move(&self, call: &Call) -> bool {
-        // The trace leaves out a branch that only stops the script, so the rest of the line has to tell.
-        let rest = || {
-            self.file(call.span())
-                .text
-                .get(call.span().end as usize..)?
-                .lines()
-                .next()
-        };
-        let stops =
-            || !call.context.tested_by_keyword && rest().is_some_and(|rest| rest.contains("exit"));
-        matches!(call.name(), "cd" | "pushd") && call.context.tested && !stops()
+        matches!(call.name(), "cd" | "pushd") && call.context.tested && !self.exits_without(call)
+    }
+
+    /// Does the script stop if this call fails, as in `cd data || exit 1`?
+    fn exits_without(&self, call: &Call) -> bool {
+        let mut exits = false;
+        let guards = self.trace.guards.iter();
+        for (_, on_failure) in guards.filter(|(tested, _)| tested.contains(call.span())) {
+            ast::walk(on_failure, &mut |statement| {
+                if let Command::Simple {
+                    words: [name, ..], ..
+                } = statement.command
+                {
+                    exits |= name.text.as_str() == "exit";
+                }
+            });
+        }
+        exits
     }
 
     /// The file that a plainly written redirection reads, or the folder in which it writes.

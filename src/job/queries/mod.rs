@@ -1,6 +1,7 @@
 //! Questions that rules, plans and conversions ask of a job. Those here are about its files and its header.
 
 mod cores;
+mod counts;
 mod files;
 mod header;
 mod launches;

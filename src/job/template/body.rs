@@ -128,8 +128,17 @@ fn in_template(text: &str, in_header: &[Hole], is_declared: bool) -> Vec<Hole> {
 fn in_command(command: Text, assigned: &FxHashSet<&str>, holes: &mut Vec<Hole>) {
     let (text, start) = (command.as_str(), command.range().start);
     let mut add = |range: std::ops::Range<usize>, spelling| {
-        // Single quotes hold the code of other languages.
-        if text[..range.start].matches('\'').count() % 2 == 0 {
+        let before = &text[..range.start];
+        // Single quotes hold the code of other languages, and so does a here-document inside a substitution.
+        let is_code = before.matches('\'').count() % 2 == 1
+            || before
+                .split_once("<<")
+                .is_some_and(|(_, rest)| rest.contains('\n'));
+        // `${NAME:?…}` holds a message.
+        let is_message = before
+            .rsplit_once(":?")
+            .is_some_and(|(_, rest)| !rest.contains('}'));
+        if !is_code && !is_message {
             holes.push(Hole {
                 range: start + range.start..start + range.end,
                 spelling,

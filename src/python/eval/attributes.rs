@@ -164,6 +164,10 @@ impl<'a, H: Host<'a>> Python<'a, H> {
                 self.heap
                     .change(self.argv, |argv| (argv.items, argv.open) = (items, open));
             }
+            (Kind::Library(path), _) => {
+                let path = self.dotted(path, name);
+                self.host.changed(path)
+            }
             (Kind::Object(_), Some(Shape::Instance(_))) if name == "__dict__" => {
                 self.forget(object)
             }

@@ -114,6 +114,12 @@ impl<'a, H: Host<'a>> Python<'a, H> {
                     _ => Ok(Value::UNKNOWN),
                 })
             }
+            Some((id, Shape::Function(function, Role::Configured))) => {
+                if call.values().next().is_none() && !call.more_args {
+                    call.args.push(self.host.configuration());
+                }
+                self.invoke(id, function, call)
+            }
             Some((id, Shape::Function(function, Role::Command))) => self.invoke(
                 id,
                 function,

@@ -23,6 +23,8 @@ pub enum Role {
     Context,
     /// A library supplies its arguments.
     Command,
+    /// Hydra supplies its one argument.
+    Configured,
     /// A library decides whether it runs, and with what.
     Conditional,
 }
@@ -44,6 +46,9 @@ pub struct Function<'a> {
 
 /// What a decorator from outside the repository does, going by the last part of its name.
 fn role_of(decorator: &str) -> Role {
+    if decorator.starts_with("hydra.main(") || decorator.starts_with("hydra_runner(") {
+        return Role::Configured;
+    }
     match decorator
         .split('(')
         .next()

@@ -165,6 +165,14 @@ pub trait Host<'a>: Sized {
         None
     }
 
+    /// What Hydra hands to the program's main function.
+    fn configuration(&self) -> Value<'a> {
+        Value::UNKNOWN
+    }
+
+    /// The program may have changed a library's object, or anything inside it.
+    fn changed(&mut self, _path: &'a str) {}
+
     fn imported(_python: &mut Python<'a, Self>, _library: &'a str, _span: Span) {}
 
     /// The program set a variable of its environment, or deleted it. With no name, it may have set any.

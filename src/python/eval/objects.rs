@@ -105,6 +105,9 @@ impl<'a, H: Host<'a>> Python<'a, H> {
 
     /// Code that was not seen may have changed this in any way.
     pub fn forget(&mut self, value: Value<'a>) {
+        if let Kind::Library(path) = value.kind {
+            self.host.changed(path);
+        }
         let is_data = |shape| {
             matches!(
                 shape,

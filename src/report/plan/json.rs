@@ -105,6 +105,7 @@ impl<'j, 'a> Describer<'j, 'a> {
             },
             "log": self.redactor.mask(super::log(job)),
             "ray": ray::cluster(job),
+            "unread": self.masked(unknowns::unread(job)),
             "unchecked": self.masked(job.unchecked().iter().map(|gap| unknowns::gap(job, gap))),
         })
     }

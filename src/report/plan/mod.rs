@@ -53,7 +53,7 @@ pub fn gpu_hours(job: &Job) -> Option<f64> {
 /// The whole plan, fit for showing. For a script that submits jobs, theirs follow.
 pub fn text(job: &Job) -> String {
     let mut text = if job.only_submits() {
-        shown(job, &indented(&unknowns::list(job)))
+        shown(job, &indented(&unknowns::with_unread(job)))
     } else {
         own_text(job)
     };
@@ -139,7 +139,7 @@ fn own_text(job: &Job) -> String {
             format!("No srun or launcher: only the first node runs {programs}."),
         ]);
     }
-    let unknowns = unknowns::list(job);
+    let unknowns = unknowns::with_unread(job);
     if !unknowns.is_empty() {
         lines.extend([String::new(), "unchecked".into()]);
         lines.extend(indented(&unknowns));

@@ -10,7 +10,23 @@ pub fn gap(job: &Job, gap: &Unchecked) -> String {
     format!("line {}: {}", job.line(gap.span), gap.reason)
 }
 
-/// What could not be worked out, and why.
+/// A line for each Python program that was not found.
+pub fn unread(job: &Job) -> impl Iterator<Item = String> {
+    job.unread_programs().map(|word| {
+        format!(
+            "line {}: the program `{}` is not in this repository, so it was not read",
+            job.line(word.word),
+            brief(word.text())
+        )
+    })
+}
+
+/// What could not be worked out, and the programs that were not read.
+pub fn with_unread(job: &Job) -> Vec<String> {
+    list(job).into_iter().chain(unread(job)).collect()
+}
+
+/// What could not be worked out of the script, and why.
 pub fn list(job: &Job) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(refusal) = job.header.refusals.first() {

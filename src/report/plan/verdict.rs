@@ -2,7 +2,7 @@
 
 use super::{allocation, launch, places, ray, shown, training, unknowns};
 use crate::job::{Job, Launch};
-use crate::lint::wording::{brief, plural};
+use crate::lint::wording::plural;
 use crate::lint::{Finding, Severity};
 
 /// The launch with the most workers, or else the last that does any work.
@@ -62,22 +62,7 @@ pub fn verdict(job: &Job, findings: &[Finding]) -> String {
         .into_iter()
         .filter_map(count)
         .collect();
-    let mut gaps = unknowns::list(job);
-    let is_unread = |own: &&Launch| {
-        own.program.is_python() && own.inputs.entry.is_none() && own.unchecked.is_empty()
-    };
-    gaps.extend(
-        main_launch(job)
-            .filter(is_unread)
-            .and_then(|own| own.program.entry_word())
-            .map(|word| {
-                format!(
-                    "line {}: the program `{}` is not in this repository, so it was not read",
-                    job.line(word.word),
-                    brief(word.text())
-                )
-            }),
-    );
+    let gaps = unknowns::with_unread(job);
     let exceptions = main_launch(job)
         .map(|own| launch::exceptions(job, own))
         .unwrap_or_default();

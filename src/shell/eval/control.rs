@@ -52,6 +52,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
                     if needed {
                         self.choose(test, taken, skipped)
                     } else {
+                        self.trace.guards.push((test.condition.span, pipeline));
                         self.choose(test, skipped, taken)
                     }
                 }

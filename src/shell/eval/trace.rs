@@ -258,6 +258,8 @@ pub struct Trace<'a> {
     pub subscripts: Vec<Subscript<'a>>,
     /// The reads, by their positions, of what the script stops without and does not have.
     pub required: Vec<usize>,
+    /// The commands before each `||`, with the pipeline that runs if they fail. It is there even if it was not followed.
+    pub guards: Vec<(Span, Block<'a>)>,
     /// The arrays whose length the script asks for.
     pub measured: Vec<&'a str>,
     /// Values that arithmetic needed to be numbers, and were not.

@@ -21,10 +21,7 @@ pub fn least_nodes(options: &Options) -> Option<Count> {
         (Some(nodes), _) => Some(request.no_more_than_tasks(nodes)),
         (None, tasks) => tasks
             .zip(request.tasks_per_node.count())
-            .map(|(all, each)| Count {
-                n: all.n.div_ceil(each.n),
-                ..all
-            }),
+            .map(|(all, each)| all.per_rounded_up(each)),
     }
 }
 

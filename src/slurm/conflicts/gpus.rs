@@ -80,10 +80,7 @@ fn nodes(request: &Request) -> Option<Count> {
 /// The nodes that the tasks fill, at the most that one node takes.
 fn filled_nodes(request: &Request) -> Option<Count> {
     let (tasks, each) = request.tasks.count().zip(request.tasks_per_node.count())?;
-    Some(Count {
-        n: tasks.n.div_ceil(each.n),
-        ..tasks
-    })
+    Some(tasks.per_rounded_up(each))
 }
 
 /// --gpus against the number of nodes.

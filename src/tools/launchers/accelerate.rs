@@ -33,6 +33,7 @@ pub static SPEC: LauncherSpec = LauncherSpec {
         (Role::Devices, "gpu_ids"),
         (Role::CpuOnly, "cpu"),
     ],
+    distinctive: &["main_process_ip", "rdzv_backend"],
     values: &[
         ("num_processes", Accepts::Integer),
         ("num_machines", Accepts::Integer),

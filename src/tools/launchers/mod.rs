@@ -55,6 +55,17 @@ impl LauncherKind {
             .map(|entry| entry.1)
     }
 
+    /// Does this option take a number, such as that of its workers?
+    pub fn takes_count(self, option: &str) -> bool {
+        let is_integer = |&(own, accepts): &(&str, Accepts)| {
+            own == option && matches!(accepts, Accepts::Integer)
+        };
+        matches!(
+            self.role_of(option),
+            Some(Role::WorkersPerNode | Role::TotalWorkers)
+        ) || self.spec().values.iter().any(is_integer)
+    }
+
     pub fn role_of(self, option: &str) -> Option<Role> {
         self.spec()
             .roles
@@ -76,6 +87,10 @@ pub struct LauncherSpec {
     pub is_strict: bool,
     pub roles: &'static [(Role, &'static str)],
     pub values: &'static [(&'static str, Accepts)],
+    /// Options of whose names no program has one for itself.
+    pub distinctive: &'static [&'static str],
+    /// Names of a program's options that it refuses even after the program, since each starts several of its own.
+    pub ambiguous: &'static [&'static str],
     /// It refuses any option of the first list together with any other of the second.
     pub conflicts: &'static [(&'static [&'static str], &'static [&'static str])],
     /// It refuses the first option without the second.
@@ -100,6 +115,8 @@ impl LauncherSpec {
         is_strict: true,
         roles: &[],
         values: &[],
+        distinctive: &[],
+        ambiguous: &[],
         conflicts: &[],
         needs: &[],
         option_variables: OptionVariables::Listed(&[]),

@@ -30,6 +30,10 @@ pub static SPEC: LauncherSpec = LauncherSpec {
         (Role::Module, "module"),
         (Role::NoPython, "no_python"),
     ],
+    distinctive: &["nproc_per_node", "rdzv_backend", "rdzv_endpoint"],
+    ambiguous: &[
+        "logs", "log", "r", "m", "n", "no", "master", "run", "max", "start", "node", "local",
+    ],
     values: &[
         ("nnodes", Accepts::NodeRange),
         (

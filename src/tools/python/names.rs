@@ -9,6 +9,30 @@ pub const SET_UP_WORDS: &[&str] = &[
     "LightningCLI", "init_dist",
 ];
 
+/// A program that builds one of Lightning's trainers, or hands its configuration to code that does, holds one of these.
+pub const TRAINER_WORDS: [&str; 7] = [
+    "trainer",
+    "Trainer",
+    "fabric",
+    "Fabric",
+    "CLI",
+    "import train",
+    ".train import",
+];
+
+/// A program that spreads one model over the GPUs that it sees holds one of these.
+pub const SPREADING_WORDS: [&str; 3] = ["device_map", "tensor_parallel_size", "nn.DataParallel"];
+
+/// Modules that only prepare or report, when `python -m` runs them.
+#[rustfmt::skip]
+pub fn is_chore(module: &str) -> bool {
+    matches!(
+        module,
+        "pip" | "venv" | "virtualenv" | "ensurepip" | "uv" | "ipykernel" | "site" | "compileall" | "py_compile"
+            | "json.tool" | "zipfile" | "tarfile" | "torch.utils.collect_env"
+    )
+}
+
 /// Libraries that set no rank variable and form no process group, except in the calls that `function` lists.
 #[rustfmt::skip]
 pub fn is_inert(package: &str) -> bool {

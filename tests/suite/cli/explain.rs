@@ -184,3 +184,17 @@ fn each_message_in_a_log_leads_back_to_its_page() {
         }
     }
 }
+
+#[test]
+fn a_program_that_is_not_found_leads_to_its_module() {
+    let suggests = |text: &str| explain(&[text]).stdout.contains("`module load NAME`");
+    assert!(suggests("command not found"));
+    assert!(suggests("slurm_script: line 4: gmx: command not found"));
+    assert!(suggests(
+        "slurmstepd: error: execve(): gmx: No such file or directory"
+    ));
+    assert!(!suggests("slurm_script: line 5: --lr: command not found"));
+    assert!(!suggests(
+        "slurmstepd: error: execve(): ./solver: No such file or directory"
+    ));
+}

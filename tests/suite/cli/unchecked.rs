@@ -56,3 +56,25 @@ fn a_team_can_make_it_fail_the_gate() {
     folder.run(&["check", "--update-baseline"]);
     assert_eq!(folder.run(&["check"]).code, 0);
 }
+
+#[test]
+fn a_python_program_that_is_not_found_is_named_and_fails_nothing() {
+    let job = "#!/bin/bash\n#SBATCH --time=10\npython -m pip list\nfor seed in 1 2; do python /opt/other/fit.py $seed; done\n";
+    let folder = Folder::with(&[("a.sh", job)]);
+    let ran = folder.run(&["check", "--fail-on-unchecked"]);
+    assert!(
+        ran.code == 0
+            && ran
+                .stderr
+                .ends_with("no findings; 1 Python program not found, so not read (a.sh:4).\n"),
+        "{ran:?}"
+    );
+    let line =
+        "line 4: the program `/opt/other/fit.py` is not in this repository, so it was not read";
+    for format in ["human", "json"] {
+        let ran = folder.run(&["plan", "--format", format, "a.sh"]);
+        assert!(ran.stdout.contains(line), "{ran:?}");
+    }
+    folder.write("fit.py", "print(1)\n");
+    assert!(folder.run(&["check"]).stderr.ends_with(": no findings.\n"));
+}

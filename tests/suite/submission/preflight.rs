@@ -228,3 +228,34 @@ fn assumptions_give_arguments_and_variables_too() {
         (vec!["workers-gpus-mismatch".into()], vec![])
     );
 }
+
+#[test]
+fn a_program_that_needs_a_gpu_is_not_verified_without_one() {
+    let folder = Folder::with(&[
+        ("job.sh", "#!/bin/bash\n#SBATCH --time=10\npython fit.py\n"),
+        ("fit.py", "import torch\ntorch.zeros(1).cuda()\n"),
+    ]);
+    let found = |words: &str| folder.preflight(&[], words).rules();
+    assert_eq!(
+        found("sbatch --gpus-per-node=0 job.sh"),
+        ["gpus-not-requested"]
+    );
+    assert_eq!(found("sbatch job.sh"), ["gpus-not-requested"]);
+    assert_eq!(found("sbatch --gpus-per-node=1 job.sh"), [""; 0]);
+    assert_eq!(folder.rules(&["job.sh"]), [""; 0]);
+}
+
+#[test]
+fn a_folder_is_needed_if_the_script_stops_without_it() {
+    for (line, is_needed) in [
+        ("cd runs || exit 1", true),
+        ("cd runs || {\n  echo no runs\n  exit 1\n}", true),
+        ("cd runs || echo 'no need to exit'", false),
+        ("cd runs || true # never exit", false),
+    ] {
+        let job = format!("#!/bin/bash\n#SBATCH --time=10\n{line}\nsrun hostname\n");
+        let folder = Folder::with(&[("job.sh", &job)]);
+        let found = folder.preflight(&[], "sbatch job.sh").rules();
+        assert_eq!(found == ["missing-input"], is_needed, "{line}: {found:?}");
+    }
+}

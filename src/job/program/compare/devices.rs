@@ -3,7 +3,7 @@
 use super::{Member, Process};
 use crate::job::Launch;
 use crate::job::program::Behaviour;
-use crate::job::program::effects::{Device, Site};
+use crate::job::program::effects::{Device, Framework, Site};
 use crate::python::Symbol;
 use crate::slurm::Count;
 
@@ -59,6 +59,19 @@ impl Behaviour<'_> {
                 device,
             ))
         })
+    }
+
+    /// Where the program uses a GPU, whether or not it finds one.
+    pub fn needs_gpu(&self) -> Option<Site> {
+        let first = self.first();
+        // Other frameworks take the CPU where there is no GPU.
+        let is_torch = first
+            .groups
+            .iter()
+            .all(|group| group.framework == Framework::Torch);
+        let is_sure = |device: &&Device| device.index.n.is_some() && !device.site.is_conditional();
+        let device = first.devices.iter().find(is_sure)?;
+        (is_torch && first.lightning.is_none()).then_some(device.site)
     }
 
     /// Two processes of one NCCL group on the same GPU, which NCCL refuses.

@@ -1,8 +1,8 @@
 //! Sends each library call to the code that knows what it does.
 
 use super::{
-    Evaluator, dataclasses, devices, frameworks, groups, lightning, processes, set_up_unseen,
-    toolkits,
+    Evaluator, dataclasses, devices, frameworks, groups, hydra, lightning, processes,
+    set_up_unseen, toolkits,
 };
 use crate::python::{self, Call, Flow, Value};
 use crate::tools::python::{self as tables, Function};
@@ -29,7 +29,7 @@ pub fn call<'a>(python: &mut Evaluator<'a, '_, '_>, path: &'a str, call: &Call<'
         Function::DeepspeedInitialize => frameworks::deepspeed(python, call, true)?,
         Function::JaxInitialize => frameworks::jax(python, call),
         Function::HorovodInit => frameworks::horovod(python, call),
-        Function::Lightning => lightning::trainer(python, call),
+        Function::Lightning => lightning::trainer(python, path, call),
         Function::LightningCli => lightning::command_line(python, call),
         Function::Ignite => toolkits::ignite(python, call),
         Function::OpenMmLab => toolkits::open_mm_lab(python, call)?,
@@ -79,6 +79,7 @@ fn call_unknown<'a>(
     call: &Call<'a>,
 ) -> Flow<'a> {
     devices::note_uses(python, path, call);
+    hydra::note_call(python, path, call);
     let package = path.split('.').next().unwrap_or("");
     let runs_code = matches!(package, "exec" | "importlib" | "runpy");
     let is_inert = (python::is_standard(package)

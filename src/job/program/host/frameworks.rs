@@ -30,7 +30,7 @@ pub fn query<'a>(python: &mut Evaluator<'a, '_, '_>, what: Gives, call: &Call<'a
         },
         Gives::CurrentGpu => python.field(state, devices::CURRENT).into(),
         Gives::MpiRank | Gives::MpiSize | Gives::MpiLocalRank | Gives::MpiLocalSize => {
-            of_mpi(python, what)
+            of_mpi(python, what, span)
         }
         Gives::HostName if call.args.is_empty() => {
             python.host.effects.asks_host_name = true;
@@ -50,8 +50,14 @@ pub fn is_set<'a>(python: &mut Evaluator<'a, '_, '_>, name: &'a str, span: Span)
     }
 }
 
-fn of_mpi<'a>(python: &mut Evaluator<'a, '_, '_>, what: Gives) -> Value<'a> {
+fn of_mpi<'a>(python: &mut Evaluator<'a, '_, '_>, what: Gives, span: Span) -> Value<'a> {
     let host = &mut python.host;
+    if host.invocation.mpi == MpiWorld::Apart {
+        host.effects.uses_mpi = true;
+        // An MPI that finds Slurm's variables may fail in other ways.
+        host.unseen.get_or_insert(span);
+        return i64::from(matches!(what, Gives::MpiSize | Gives::MpiLocalSize)).into();
+    }
     let (worker, team) = (host.invocation.worker, host.invocation.team);
     (host.effects.uses_mpi, host.effects.tells_workers_apart) = (true, true);
     host.doubts |= team.doubts();
@@ -176,7 +182,7 @@ pub fn deepspeed<'a>(
             Joining::new(Framework::Deepspeed, Value::UNKNOWN, Value::UNKNOWN)
         } else if may_ask_mpi && found.contains(&Some(false)) {
             let [rank, size, local] = [Gives::MpiRank, Gives::MpiSize, Gives::MpiLocalRank]
-                .map(|what| of_mpi(python, what));
+                .map(|what| of_mpi(python, what, span));
             for (name, value) in
                 names
                     .into_iter()
@@ -208,17 +214,12 @@ pub fn deepspeed<'a>(
 pub fn jax<'a>(python: &mut Evaluator<'a, '_, '_>, call: &Call<'a>) {
     let span = call.span;
     let passed = |position, name| call.get(position, name).filter(|value| !value.is_none());
-    let in_step = is_set(python, "SLURM_STEP_NODELIST", span);
-    let detects = python.host.invocation.mpi != MpiWorld::Joined
-        && python.truth(in_step) == Some(true)
-        && call.keyword("cluster_detection_method").is_none();
-    let mut detected = |name| detects.then(|| integer(python, name, span)).flatten();
-    let size = passed(1, "num_processes").or_else(|| detected("SLURM_NTASKS"));
-    let rank = passed(2, "process_id").or_else(|| detected("SLURM_PROCID"));
-    let local = passed(3, "local_device_ids")
-        .is_none()
-        .then(|| detected("SLURM_LOCALID"))
-        .flatten();
+    let [size, rank, local] = match call.keyword("cluster_detection_method") {
+        Some(_) => [None; 3],
+        None => detected_by_jax(python, span),
+    };
+    let size = passed(1, "num_processes").or(size);
+    let rank = passed(2, "process_id").or(rank);
     let is_listed = matches!(
         (python.host.invocation.environment)("JAX_LOCAL_DEVICE_IDS"),
         Setting::Set(_)
@@ -238,10 +239,28 @@ pub fn jax<'a>(python: &mut Evaluator<'a, '_, '_>, call: &Call<'a>) {
     }
 }
 
+/// The number of processes, a process's rank, and its rank on its node. Open MPI's variables come before Slurm's.
+fn detected_by_jax<'a>(python: &mut Evaluator<'a, '_, '_>, span: Span) -> [Option<Value<'a>>; 3] {
+    let names = if python.host.invocation.mpi == MpiWorld::Joined {
+        [
+            "OMPI_COMM_WORLD_SIZE",
+            "OMPI_COMM_WORLD_RANK",
+            "OMPI_COMM_WORLD_LOCAL_RANK",
+        ]
+    } else {
+        let in_step = is_set(python, "SLURM_STEP_NODELIST", span);
+        if python.truth(in_step) != Some(true) {
+            return [None; 3];
+        }
+        ["SLURM_NTASKS", "SLURM_PROCID", "SLURM_LOCALID"]
+    };
+    names.map(|name| integer(python, name, span))
+}
+
 pub fn horovod<'a>(python: &mut Evaluator<'a, '_, '_>, call: &Call<'a>) {
     let (rank, size) = (
-        of_mpi(python, Gives::MpiRank),
-        of_mpi(python, Gives::MpiSize),
+        of_mpi(python, Gives::MpiRank, call.span),
+        of_mpi(python, Gives::MpiSize, call.span),
     );
     groups::note(
         python,

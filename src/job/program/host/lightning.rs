@@ -2,9 +2,18 @@
 
 use super::groups::{self, Joining};
 use super::{Evaluator, devices, frameworks, integer, set_up_unseen, site};
-use crate::job::program::effects::{Framework, LightningFault};
+use crate::job::program::effects::{Framework, LightningAge, LightningFault};
 use crate::python::{Call, Kind, Value, Variable};
 use crate::text::source::Span;
+
+/// Options of `Trainer` that release 2.0 no longer has.
+const DROPPED_OPTIONS: [&str; 5] = [
+    "gpus",
+    "distributed_backend",
+    "resume_from_checkpoint",
+    "replace_sampler_ddp",
+    "auto_lr_find",
+];
 
 /// What the program asks for.
 struct Asked {
@@ -14,7 +23,15 @@ struct Asked {
     is_distributed: Option<bool>,
 }
 
-pub fn trainer<'a>(python: &mut Evaluator<'a, '_, '_>, call: &Call<'a>) {
+pub fn trainer<'a>(python: &mut Evaluator<'a, '_, '_>, path: &str, call: &Call<'a>) {
+    let is_written = |name: &&str| call.written(name).is_some();
+    python.host.effects.lightning_age = if DROPPED_OPTIONS.iter().any(is_written) {
+        LightningAge::Old
+    } else if path.starts_with("pytorch_lightning.") {
+        LightningAge::Any
+    } else {
+        LightningAge::New
+    };
     let asked = asked(python, call);
     set_up(python, call, asked);
 }

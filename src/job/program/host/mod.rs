@@ -5,6 +5,7 @@ mod dataclasses;
 mod devices;
 mod frameworks;
 mod groups;
+mod hydra;
 mod lightning;
 mod processes;
 mod toolkits;
@@ -47,6 +48,8 @@ pub struct Recorder<'a, 'r, 'j> {
     /// Where the program last set `MASTER_ADDR` and `MASTER_PORT`.
     master_set_at: [Option<Span>; 2],
     has_cluster_plugin: bool,
+    /// The parts of Hydra's configuration that the program may have changed.
+    changed: Vec<&'a str>,
 }
 
 /// What a Python program does when it is started like this. Nothing is run.
@@ -72,6 +75,7 @@ pub fn effects(files: &mut Files, invocation: &Invocation, reach: Reach) -> Effe
         opened: 0,
         master_set_at: [None; 2],
         has_cluster_plugin: false,
+        changed: Vec::new(),
     };
     let mut python = Python::new(
         &memory,
@@ -275,6 +279,9 @@ impl<'a> Host<'a> for Recorder<'a, '_, '_> {
     }
 
     fn attribute(python: &mut Python<'a, Self>, path: &'a str, span: Span) -> Option<Value<'a>> {
+        if path.starts_with(hydra::WHOLE) {
+            return hydra::attribute(python, path, span);
+        }
         let is_data =
             path.starts_with("mpi4py.") && (path.ends_with(".rank") || path.ends_with(".size"));
         let Function::Query(what) = is_data.then(|| tables::function(path))?? else {
@@ -285,6 +292,14 @@ impl<'a> Host<'a> for Recorder<'a, '_, '_> {
             what,
             &Call::new(span, Vec::new()),
         ))
+    }
+
+    fn configuration(&self) -> Value<'a> {
+        Kind::Library(hydra::WHOLE).into()
+    }
+
+    fn changed(&mut self, path: &'a str) {
+        hydra::change(self, path);
     }
 
     fn imported(python: &mut Python<'a, Self>, library: &'a str, span: Span) {

@@ -13,31 +13,39 @@ const MAX_FILES: usize = 48;
 /// Hydra's own decorator, and NeMo's around it.
 const DECORATORS: [&str; 2] = ["@hydra.main(", "@hydra_runner("];
 
-/// The program's files in the order in which they apply. One that could not be read stands for all that are left out.
+/// Words with which a program adds to its configuration in code, or changes its command line before Hydra sees it.
+const OWN_WAYS: [&str; 6] = [
+    "ConfigStore",
+    ".store(",
+    "schema=",
+    "register_config",
+    "sys.argv",
+    "SearchPath",
+];
+
+/// An `override` changes a choice that was made before it, and the new file may hold another.
+const MAX_PASSES: usize = 3;
+
+pub(super) struct Composition<'a> {
+    /// The folder of the first file, from the top of the repository.
+    pub folder: String,
+    pub entry: Found<'a>,
+    /// In the order in which they apply. One that could not be read stands for all that are left out.
+    pub layers: Vec<Configuration<'a>>,
+    /// The program runs once, with nothing but these files and its command line.
+    pub is_plain: bool,
+}
+
 pub(super) fn compose<'a>(
     shell: &mut JobShell<'a>,
     entry: Found<'a>,
     program: Program<'a>,
-) -> Vec<Configuration<'a>> {
-    let Some((folder, name, word)) = primary(shell, entry, program) else {
-        return Vec::new();
-    };
-    let choices = program.args.iter().filter_map(|arg| {
-        let (group, _) = arg
-            .value
-            .prefix()
-            .split_once('=')
-            .filter(|_| !arg.text().starts_with('-'))?;
-        Some((
-            group.into(),
-            arg.value
-                .from(shell.arena, group.len() + 1)
-                .known()
-                .unwrap_or("${}"),
-        ))
-    });
+) -> Option<Composition<'a>> {
+    let (folder, name, word) = primary(shell, entry, program)?;
+    let given = program.args.iter().filter_map(|arg| choice_in(shell, arg));
     let mut composer = Composer {
-        choices: choices.collect(),
+        choices: given.collect(),
+        overrides: Vec::new(),
         shell,
         folder,
         entry,
@@ -45,30 +53,31 @@ pub(super) fn compose<'a>(
         layers: Vec::new(),
         read: 0,
     };
-    if composer
-        .choices
-        .iter()
-        .any(|(group, choice)| composer.may_set_anything(group, choice))
-    {
+    let is_unchosen = |(group, choice): &(String, &str)| {
+        group.contains('@') || composer.may_set_anything(group, choice)
+    };
+    if composer.choices.iter().any(is_unchosen) {
         composer.push("", Err(Unread::Unchosen));
-        return composer.layers;
+    } else {
+        composer.add_all(name);
     }
-    // An `override` in one file changes a choice that was made before it, so the files are gone through once more.
-    for _ in 0..2 {
-        let chosen = composer.choices.len();
-        (composer.layers, composer.read) = (Vec::new(), 0);
-        composer.add("", name, "");
-        for (group, choice) in composer.choices.clone() {
-            let added = group
-                .strip_prefix('+')
-                .filter(|group| composer.file(group, choice).is_some());
-            added.inspect(|group| composer.add(group, choice, &group.replace('/', ".")));
-        }
-        if composer.choices.len() == chosen {
-            break;
-        }
+    let is_plain = composer.is_plain(program);
+    Some(Composition {
+        folder: composer.folder,
+        entry,
+        layers: composer.layers,
+        is_plain,
+    })
+}
+
+/// The name and the value in `name=value`. `~name` takes a group out, as `null` does in a file.
+fn choice_in<'a>(shell: &JobShell<'a>, arg: &Arg<'a>) -> Option<(String, &'a str)> {
+    if let Some(deleted) = arg.value.prefix().strip_prefix('~') {
+        return Some((deleted.split('=').next()?.into(), "null"));
     }
-    composer.layers
+    let (group, _) = arg.value.prefix().split_once('=')?;
+    let choice = arg.value.from(shell.arena, group.len() + 1).known();
+    (!group.starts_with('-')).then(|| (group.into(), choice.unwrap_or("${}")))
 }
 
 /// The folder and the name of the first file, and the word that stands for it.
@@ -78,9 +87,13 @@ fn primary<'a>(
     program: Program<'a>,
 ) -> Option<(String, &'a str, Arg<'a>)> {
     let text = shell.host.files.peek(entry.path)?.text();
-    let start = DECORATORS
+    let starts_line = |&at: &usize| text[..at].trim_end_matches(' ').ends_with('\n') || at == 0;
+    let mut starts = DECORATORS
         .iter()
-        .find_map(|decorator| memchr::memmem::find(text.as_bytes(), decorator.as_bytes()))?;
+        .flat_map(|decorator| memchr::memmem::find_iter(text.as_bytes(), decorator.as_bytes()))
+        .filter(starts_line);
+    // Of several main functions, it is not known here which one runs.
+    let start = starts.next().filter(|_| starts.next().is_none())?;
     let call = text[start..].split("\ndef ").next()?;
     let keyword = |name: &str| {
         let value = call
@@ -116,7 +129,7 @@ fn primary<'a>(
     Some((folder, name, given_name.or(program.entry_word())?))
 }
 
-fn file_name(name: &str) -> String {
+pub(super) fn file_name(name: &str) -> String {
     format!("{}.yaml", name.strip_suffix(".yaml").unwrap_or(name))
 }
 
@@ -137,11 +150,66 @@ struct Composer<'s, 'a> {
     word: Arg<'a>,
     /// The file that each group takes in place of its default. The command line's come first, and win.
     choices: Vec<(String, &'a str)>,
+    /// Those that the files have made in this pass.
+    overrides: Vec<(String, &'a str)>,
     layers: Vec<Configuration<'a>>,
     read: usize,
 }
 
 impl<'a> Composer<'_, 'a> {
+    /// Adds the first file with all that it leads to, and then the groups that the command line appends.
+    fn add_all(&mut self, first: &str) {
+        let given = self.choices.clone();
+        let (group, name) = first.rsplit_once('/').unwrap_or(("", first));
+        for _ in 0..MAX_PASSES {
+            (self.layers, self.read) = (Vec::new(), 0);
+            self.add(group, name, &group.replace('/', "."));
+            for (group, choice) in &given {
+                if let Some(group) = group.strip_prefix('+')
+                    && self.file(group, choice).is_some()
+                {
+                    self.add(group, choice, &group.replace('/', "."));
+                }
+            }
+            // Of two overrides of one group, the later counts.
+            let overrides = self.overrides.drain(..).rev();
+            let choices: Vec<_> = given.iter().cloned().chain(overrides).collect();
+            if choices == self.choices {
+                return;
+            }
+            self.choices = choices;
+        }
+        self.push("", Err(Unread::Unchosen));
+    }
+
+    fn is_plain(&self, program: Program) -> bool {
+        let code = self
+            .shell
+            .host
+            .files
+            .peek(self.entry.path)
+            .map_or("", |file| file.text());
+        let is_special = |arg: &Arg| {
+            let name = arg.text().split('=').next().unwrap_or("");
+            name.starts_with('~')
+                || matches!(
+                    name,
+                    "-m" | "--multirun"
+                        | "-cd"
+                        | "--config-dir"
+                        | "hydra.mode"
+                        | "hydra.searchpath"
+                )
+        };
+        let has_special = |file: &Configuration| {
+            let own = |key| file.data.is_ok_and(|data| data.get(key).is_some());
+            own("hydra.searchpath") || own("hydra.mode")
+        };
+        !OWN_WAYS.iter().any(|word| code.contains(word))
+            && !program.args.iter().any(is_special)
+            && !self.layers.iter().any(has_special)
+    }
+
     fn file(&self, group: &str, name: &str) -> Option<String> {
         let path = Place::relative(&joined(group, &file_name(name)))?.below(&self.folder)?;
         self.shell.host.files.is_file(&path).then_some(path)
@@ -206,6 +274,10 @@ impl<'a> Composer<'_, 'a> {
         };
         let package = match own_package(data.source()) {
             None | Some("_group_") => package,
+            // Hydra 1.0 could build a package from the file's own name.
+            Some(own) if own.contains("_group_") || own.contains("_name_") => {
+                return self.push(package, Err(Unread::Unsupported));
+            }
             Some(own) => own.trim_start_matches("_global_").trim_start_matches('.'),
         };
         let mut has_self = false;
@@ -232,26 +304,25 @@ impl<'a> Composer<'_, 'a> {
         let group = name
             .strip_prefix('/')
             .map_or_else(|| joined(outer, name), String::from);
-        let chosen = self
-            .choices
-            .iter()
-            .find(|(own, _)| *own == group)
-            .map(|(_, choice)| *choice);
-        let default = default.arg().map(|arg| arg.text());
-        if word == "override" {
-            return self.choices.extend(
-                default
-                    .filter(|_| chosen.is_none())
-                    .map(|choice| (group, choice)),
-            );
-        }
-        // Hydra's own groups hold none of the program's settings.
-        let Some(choice) = chosen
-            .or(default)
-            .filter(|choice| *choice != "null" && !group.starts_with("hydra/"))
-        else {
-            return;
+        // A group that goes into another package is chosen under a name of its own.
+        let chosen_as = match key.split_once('@') {
+            Some((_, target)) => format!("{group}@{target}"),
+            None => group.clone(),
         };
+        let is_list = default.arg().is_none() && !default.is_null();
+        // A list of files has no text, and then stands for one that is not there.
+        let default = default
+            .arg()
+            .map_or(if is_list { "[]" } else { "null" }, |arg| arg.text());
+        if word == "override" {
+            return self.overrides.push((chosen_as, default));
+        }
+        let chosen = self.choices.iter().find(|(own, _)| *own == chosen_as);
+        let choice = chosen.map_or(default, |(_, choice)| *choice);
+        // Hydra's own groups hold none of the program's settings.
+        if choice == "null" || group.starts_with("hydra/") {
+            return;
+        }
         if word != "optional" || self.file(&group, choice).is_some() {
             let package = joined(package, target.trim_start_matches('/')).replace('/', ".");
             self.add(

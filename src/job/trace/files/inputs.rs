@@ -1,6 +1,6 @@
 //! The files that a program's own words name: its code and its configuration.
 
-use super::{JobShell, configuration, find, find_module, hydra};
+use super::{JobShell, configuration, find, find_module, hydra, overrides};
 use crate::job::files::{Role, Unread};
 use crate::job::model::{
     Configuration, Entry, Inputs, Launch, Program, Purpose, ToolScript, Unchecked, Wrapper,
@@ -83,18 +83,26 @@ pub fn inputs<'a>(shell: &mut JobShell<'a>, program: Program<'a>) -> Inputs<'a> 
             data,
         });
     }
-    if let Some(entry) = entry.filter(|_| {
-        configurations
-            .iter()
-            .all(|file| file.purpose != Purpose::Settings)
-    }) {
-        configurations.extend(hydra::compose(shell, entry, program));
-    }
-    Inputs {
+    let has_own_file = configurations
+        .iter()
+        .any(|file| file.purpose == Purpose::Settings);
+    let composition = entry
+        .filter(|_| !has_own_file)
+        .and_then(|entry| hydra::compose(shell, entry, program));
+    let mut inputs = Inputs {
         entry,
         script,
-        configurations: shell.arena.alloc_slice_copy(&configurations),
+        ..Inputs::default()
+    };
+    if let Some(composition) = composition {
+        // A conversion must not rest on values that the program may change unseen.
+        inputs.is_composed = composition.is_plain && !shell.host.subject.for_conversion;
+        let refused = overrides::refused(shell, &composition, program);
+        inputs.refused_overrides = shell.arena.alloc_slice_copy(&refused);
+        configurations.extend(composition.layers);
     }
+    inputs.configurations = shell.arena.alloc_slice_copy(&configurations);
+    inputs
 }
 
 /// What a launch's unread configuration leaves unchecked.

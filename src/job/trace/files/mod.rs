@@ -2,6 +2,7 @@
 
 mod hydra;
 mod inputs;
+mod overrides;
 
 use super::JobShell;
 use crate::doubt::Doubts;

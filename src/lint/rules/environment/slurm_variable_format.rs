@@ -1,11 +1,7 @@
 use crate::lint::rules::prelude::*;
 
-const COUNTS: [&str; 10] = [
-    "nproc_per_node",
-    "num_processes",
-    "num_gpus",
-    "num-gpus",
-    "num-cpus",
+/// The options of srun and mpirun that take a count.
+const STEP_COUNTS: [&str; 5] = [
     "ntasks",
     "ntasks-per-node",
     "cpus-per-task",
@@ -28,14 +24,21 @@ pub fn check(report: &mut Report) {
         .non_numbers
         .iter()
         .map(|(span, value)| (*value, *span, true));
-    let options = job.steps.iter().map(|step| &step.options).chain(
-        job.launches
-            .iter()
-            .filter_map(|launch| Some(&launch.launcher.as_deref()?.options)),
-    );
-    let in_options = options
-        .flat_map(|options| &options.settings)
-        .filter(|setting| COUNTS.contains(&setting.name()))
+    let of_steps = job
+        .steps
+        .iter()
+        .flat_map(|step| &step.options.settings)
+        .filter(|setting| STEP_COUNTS.contains(&setting.name()));
+    let launchers = job
+        .launches
+        .iter()
+        .filter_map(|launch| launch.launcher.as_deref());
+    let of_launchers = launchers.flat_map(|launcher| {
+        let settings = launcher.options.settings.iter();
+        settings.filter(|setting| launcher.kind.takes_count(setting.name()))
+    });
+    let in_options = of_steps
+        .chain(of_launchers)
         .map(|setting| (setting.value(), setting.span(), true));
     let in_arguments = job
         .launches

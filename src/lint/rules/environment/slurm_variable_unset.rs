@@ -13,7 +13,7 @@ pub fn check(report: &mut Report) {
     }
     let arguments = job
         .working_calls()
-        .flat_map(|call| call.args.iter().map(|arg| (arg.value, call.context)));
+        .flat_map(|call| call.args.iter().map(|arg| (arg.value, call.context, None)));
     let is_setting =
         |name: &str| name.ends_with("_NUM_THREADS") || matches!(name, "WORLD_SIZE" | "MASTER_ADDR");
     let settings = job
@@ -21,11 +21,11 @@ pub fn check(report: &mut Report) {
         .assignments
         .iter()
         .filter(|set| set.exported && is_setting(set.name))
-        .map(|set| (set.value, set.context));
+        .map(|set| (set.value, set.context, Some(set.name)));
     let mut named = Vec::new();
-    for (value, context) in arguments
+    for (value, context, setting) in arguments
         .chain(settings)
-        .filter(|(value, _)| value.has(marks::ABSENT))
+        .filter(|(value, ..)| value.has(marks::ABSENT))
         .take(MAX_FINDINGS)
     {
         let Some(read) = job
@@ -61,7 +61,8 @@ pub fn check(report: &mut Report) {
                 } else {
                     ""
                 };
-                let doubt = if option == "array" {
+                // A job that counts GPUs and asks for none gets them on the command line.
+                let doubt = if option == "array" || option.starts_with("gpus") && !has_gpus {
                     Doubt::LeftToCommandLine("gives that")
                 } else {
                     Doubt::CommandLine("gives that")
@@ -85,10 +86,28 @@ pub fn check(report: &mut Report) {
             format!("{} is empty here: {why}", read.name),
         );
         doubt.map(|doubt| finding.assuming(doubt));
+        setting
+            .and_then(|name| why_harmless(job, name))
+            .map(|doubt| finding.assuming(doubt));
         finding
             .given(value.doubts())
             .help(help)
             .within(job, context)
             .unsafe_fix(meant);
     }
+}
+
+/// Why the job probably works with this variable exported empty.
+fn why_harmless(job: &Job, name: &str) -> Option<Doubt> {
+    if name.ends_with("_NUM_THREADS") {
+        // Libraries then count the CPUs that the process has.
+        return Some(Doubt::IfItHasRun("the library's default suits"));
+    }
+    let needs_it = |launch: &Launch| match job.behaviour(launch) {
+        // A launcher sets the variable anew for its workers.
+        _ if launch.launcher.is_some() => false,
+        Some(behaviour) if behaviour.first().read(name).is_some() => true,
+        _ => launch.is_plain_group() && !job.ignores(launch, name),
+    };
+    (!job.launches.iter().any(needs_it)).then_some(Doubt::Usually("the program never reads it"))
 }

@@ -1,6 +1,9 @@
 use crate::job::model::Outcome;
 use crate::lint::rules::prelude::*;
 
+/// The endings of files that have to be compiled.
+const SOURCES: [&str; 9] = ["c", "cc", "cpp", "cxx", "cu", "f", "f90", "F90", "F"];
+
 pub fn check(report: &mut Report) {
     let job = report.job;
     let tasks = std::cell::LazyCell::new(|| {
@@ -24,7 +27,14 @@ pub fn check(report: &mut Report) {
         // bash reads a file without a first line as a script of its own. srun leaves it to the kernel.
         let needs_shebang = !file.text().is_empty() && (is_task || found.path.ends_with(".py"));
         let first_line = file.text().split('\n').next().unwrap_or("");
-        let (trouble, help) = if !file.is_executable {
+        let ending = found.path.rsplit_once('.').map_or("", |(_, ending)| ending);
+        let is_source = !file.is_executable && SOURCES.contains(&ending);
+        let (trouble, help) = if is_source {
+            (
+                "is source code, and not a program",
+                "compile it, and run what the compiler makes".into(),
+            )
+        } else if !file.is_executable {
             (
                 "may not be executed",
                 format!(
@@ -45,7 +55,7 @@ pub fn check(report: &mut Report) {
         } else {
             continue;
         };
-        if job.is_prepared(named) {
+        if !is_source && job.is_prepared(named) {
             continue;
         }
         report
@@ -55,6 +65,11 @@ pub fn check(report: &mut Report) {
                 format!("`{}` {trouble}", found.path),
             )
             .given(named.doubts | found.route.doubts() | named.context.unseen)
+            // git does not record a `chmod` that was never committed, or that was made with `core.fileMode` off.
+            .assuming_if(
+                !file.is_executable && !is_source && !job.subject.submission.is_real(),
+                Doubt::Other("the cluster's copy has the permission"),
+            )
             .used_at(named.word.word)
             .help(help)
             .within(job, named.context);

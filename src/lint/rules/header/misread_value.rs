@@ -30,7 +30,11 @@ pub fn check(report: &mut Report) {
                     ),
                 )
                 .assuming(Doubt::Meant),
-            "account" | "partition" | "qos" | "output" | "error" if value.is_empty() => report
+            // sbatch then takes the default.
+            "account" | "partition" | "qos" if value.is_empty() => report
+                .fault(Effect::Wrong, span, format!("--{name} is empty"))
+                .assuming(Doubt::LeftToCommandLine("gives it")),
+            "output" | "error" if value.is_empty() => report
                 .fault(Effect::Wrong, span, format!("--{name} is empty"))
                 .assuming(Doubt::CommandLine("gives it")),
             "mail-user" | "job-name" if value.is_empty() => {

@@ -30,10 +30,21 @@ pub fn check(report: &mut Report) {
         let is_name = matches!(setting.name(), "job-name" | "mail-user");
         let doubt = (is_name || job.unfilled.is_template)
             .then_some(Doubt::Unsubmitted("a program fills it in"));
-        let message = format!("nothing expands `{}` in a directive", brief(value.text));
+        let message = match brief(value.text).as_str() {
+            "…" => format!(
+                "nothing expands the value of --{} in a directive",
+                setting.name()
+            ),
+            shown => format!("nothing expands `{shown}` in a directive"),
+        };
         if let Some(finding) = in_directive(report, setting.span(), (Effect::Wrong, doubt), message)
         {
+            let is_harmless = setting.name() == "job-name" && finding.effect != Effect::Refused;
             finding
+                .assuming_if(
+                    is_harmless,
+                    Doubt::IfItHasRun("the job's name does not matter"),
+                )
                 .help(help)
                 .unsafe_fix(pattern.and_then(|name| rewrite(job, value, name)));
         }

@@ -1,17 +1,5 @@
 use crate::lint::rules::prelude::*;
 
-/// No program has options of these names for itself.
-const LAUNCHERS_OWN: [&str; 4] = [
-    "nproc_per_node",
-    "rdzv_backend",
-    "rdzv_endpoint",
-    "main_process_ip",
-];
-/// Each starts several of torchrun's options.
-const AMBIGUOUS: [&str; 12] = [
-    "logs", "log", "r", "m", "n", "no", "master", "run", "max", "start", "node", "local",
-];
-
 pub fn check(report: &mut Report) {
     let job = report.job;
     for launch in &job.launches {
@@ -26,6 +14,7 @@ pub fn check(report: &mut Report) {
         let Some((program, args)) = launcher.operands.split_first() else {
             continue;
         };
+        let spec = launcher.kind.spec();
         for arg in args {
             let Some(typed) = arg
                 .value
@@ -35,7 +24,8 @@ pub fn check(report: &mut Report) {
             else {
                 continue;
             };
-            let own = LAUNCHERS_OWN
+            let own = spec
+                .distinctive
                 .iter()
                 .find(|own| own.len() == typed.len() && **own == typed.replace('-', "_"));
             let finding = if own.is_some_and(|own| !launcher.options.has(own)) {
@@ -50,16 +40,14 @@ pub fn check(report: &mut Report) {
                     )
                     .assuming(Doubt::Meant)
                     .help("move it before the program")
-            } else if AMBIGUOUS.contains(&typed)
-                && launcher.kind == LauncherKind::Torchrun
-                && !launcher.options.terminated
-            {
+            } else if spec.ambiguous.contains(&typed) && !launcher.options.terminated {
                 report
                     .fault(
                         Effect::Crash,
                         arg.span(),
                         format!(
-                            "torchrun rejects `--{typed}` as short for several of its own options"
+                            "{} rejects `--{typed}` as short for several of its own options",
+                            spec.name
                         ),
                     )
                     .assuming(Doubt::Other("Python is 3.12 or later"))

@@ -8,6 +8,8 @@ pub fn check(report: &mut Report) {
             && launch.step.is_some()
             && !launch.is_partial_group
             && launch.is_counted()
+            // `lightning-layout` has then seen what the program makes of its settings.
+            && job.behaviour(launch).is_none_or(|own| !matches!(own.first().lightning, Some((_, Some(_)))))
     };
     for launch in job.launches.iter().filter(|launch| is_task(launch)) {
         compare(
@@ -97,7 +99,11 @@ fn compare(
             ),
         )
         .given(told.doubts | real.doubts)
-        .assuming(Doubt::Program("overrides the setting"));
+        .assuming(if job.may_build_trainer(launch, told.span) {
+            Doubt::Program("overrides the setting")
+        } else {
+            Doubt::Usually("the program builds no trainer")
+        });
     if !told.span.in_script() {
         finding
             .label(plural(told.n, noun))

@@ -1,5 +1,7 @@
 use crate::lint::rules::prelude::*;
 
+const SEVERAL: &str = "a worker uses several";
+
 pub fn check(report: &mut Report) {
     let job = report.job;
     let widest = job
@@ -81,7 +83,11 @@ pub fn check(report: &mut Report) {
                         gpus.n
                     ),
                 )
-                .assuming(Doubt::Other("a worker uses several"))
+                .assuming(if job.spreads_model(launch, workers) {
+                    Doubt::Usually(SEVERAL)
+                } else {
+                    Doubt::Other(SEVERAL)
+                })
                 .assuming_if(
                     widest >= gpus.n,
                     Doubt::Usually("they are held for another launch"),

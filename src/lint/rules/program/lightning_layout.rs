@@ -64,7 +64,13 @@ pub fn check(report: &mut Report) {
                 (Effect::Waste, message, each(devices))
             }
         };
-        let finding = mismatch(report, started, effect, (site, "set up here"), message).help(help);
+        let finding = mismatch(report, started, effect, (site, "set up here"), message)
+            .assuming_if(
+                behaviour.may_have_old_lightning
+                    && !matches!(fault, LightningFault::Workers { .. }),
+                Doubt::IfItHasRun("Lightning is older than 2.0"),
+            )
+            .help(help);
         label_tasks(finding, launch);
         let count = match fault {
             LightningFault::Nodes { .. } => job.allocation.nodes,
@@ -127,7 +133,11 @@ fn known_by_settings(report: &mut Report, launch: &Launch) {
         .also(tasks.span, "")
         .also(setting.span, "a setting of Lightning's")
         .given(tasks.doubts)
-        .assuming(Doubt::Program("does not use Lightning"))
+        .assuming(if job.may_build_trainer(launch, setting.span) {
+            Doubt::Program("does not use Lightning")
+        } else {
+            Doubt::Usually("the program builds no trainer")
+        })
         .help(PER_NODE)
         .caused_by(step.span())
         .in_launch(job, launch);

@@ -13,7 +13,7 @@ mod pool_exceeds_cpus;
 mod process_group_size;
 mod program_option_value;
 mod program_stops;
-mod reporting;
+pub(super) mod reporting;
 mod shared_device;
 mod unknown_program_option;
 mod unused_gpus;

@@ -2,9 +2,11 @@ use super::reporting::{complaints, refusal, shown, written};
 use crate::lint::rules::prelude::*;
 use crate::python::argparse::Fault;
 
+const OLD_TORCH: &str = "torch is older than 2.0";
+
 pub fn check(report: &mut Report) {
     let job = report.job;
-    for started @ (launch, _) in job.behaviours() {
+    for started @ (launch, behaviour) in job.behaviours() {
         let mut unknown = complaints(job, started)
             .filter_map(|found| Some((found, message(&found.1.fault, &shown(&found.1.name))?)));
         let Some((first @ (_, complaint, argument), message)) = unknown.next() else {
@@ -32,7 +34,11 @@ pub fn check(report: &mut Report) {
         let finding = refusal(report, started, first, "parsed here", message)
             .assuming_if(
                 is_added && has_old_spelling,
-                Doubt::Other("torch is older than 2.0"),
+                if behaviour.has_new_torch {
+                    Doubt::Other(OLD_TORCH)
+                } else {
+                    Doubt::IfItHasRun(OLD_TORCH)
+                },
             )
             .assuming_if(
                 matches!(complaint.fault, Fault::NearMiss(_)),

@@ -32,7 +32,11 @@ pub fn check(report: &mut Report) {
                 .assuming(Doubt::Site("allows others")),
             (Some(bounds), _) if bounds.max > LAST_PORT && port.value.has(marks::JOB_ID) => report
                 .fault(Effect::Crash, span, "this is above 65535, the last port")
-                .assuming(Doubt::Other("the job's id happens to suit")),
+                .assuming(if bounds.max - LAST_PORT < LAST_PORT - bounds.min {
+                    Doubt::IfItHasRun("the job's id suits, as most do")
+                } else {
+                    Doubt::Other("the job's id happens to suit")
+                }),
             _ => continue,
         };
         finding

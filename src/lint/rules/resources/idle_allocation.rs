@@ -36,7 +36,14 @@ pub fn check(report: &mut Report) {
         launcher.reach.value == Reach::NoHosts
             || launcher.node_count.is_none_or(|nodes| nodes.n > 1)
     };
+    // `hosts=$(srun hostname)` gathers the nodes for a program that starts work on them.
+    let lists_hosts = |launch: &Launch| {
+        launch.context.in_substitution
+            && launch.layout.spans_nodes().is_some()
+            && launch.launcher.is_none()
+    };
     if job.working_steps().next().is_some()
+        || job.launches.iter().any(lists_hosts)
         || job
             .launches
             .iter()

@@ -25,7 +25,11 @@ pub fn check(report: &mut Report) {
     }
     let (message, help) = if let Some(tool) = launch.tool().filter(|tool| tool.is_serial_by_default)
     {
-        let is_open = job.settings(launch).gap().is_some() || job.is_cut_short(launch.call);
+        let is_open = job.settings(launch).gap().is_some()
+            || job.is_cut_short(launch.call)
+            || tool
+                .variable
+                .is_some_and(|name| launch.environment.get(name).is_some());
         let Some(option) = tool
             .options()
             .next()

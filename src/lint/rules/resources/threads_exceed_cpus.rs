@@ -3,14 +3,15 @@ use crate::lint::rules::prelude::*;
 
 /// An option that only looks like one for threads, or whose processes mostly wait, must ask this many times too much.
 const CLEAR_EXCESS: u64 = 2;
+/// Up to this many for every two CPUs cost little, and build tools and sorters are often given a few more on purpose.
+const HARMLESS_THREADS: u64 = 3;
+/// The same for loader processes, which mostly wait.
+const HARMLESS_LOADERS: u64 = 6;
 
 pub fn check(report: &mut Report) {
     let job = report.job;
     // A header with only a number of nodes is how sites that hand out whole nodes want it.
-    let request = job.request;
-    let counts_cpus =
-        request.cpus_per_task.or(request.cpus_per_gpu).is_given() || request.counts_tasks();
-    let may_be_whole = request.nodes.is_given() && !counts_cpus || !job.is_submitted;
+    let may_be_whole = job.request.nodes.is_given() && !job.counts_cpus() || !job.is_submitted;
     for launch in job
         .launches
         .iter()
@@ -81,11 +82,15 @@ fn too_many<'r>(
     };
     let is_default =
         cpus.doubts.overlaps(Doubts::DEFAULT_COUNT) && !job.request.cpus_per_task.is_given();
-    // One process with a node's worth of threads, in a job that asks for nodes and no share of them.
-    let header = job.header.options();
-    let asks_for_nodes = (job.request.nodes.is_given() || header.has("constraint"))
-        && header.any_of(&["mem", "mem-per-cpu"]).is_none();
-    let fills_node = asks_for_nodes && workers.n == 1 && count.n >= NODE_SIZED;
+    // One process with a node's worth of threads, or a header that counts nothing but nodes.
+    let fills_node = job.asks_for_nodes_only()
+        && (workers.n == 1 && count.n >= NODE_SIZED || !job.counts_cpus());
+    let harmless = if source == Source::Loader {
+        HARMLESS_LOADERS
+    } else {
+        HARMLESS_THREADS
+    };
+    let is_slight = count.times(workers).n.saturating_mul(2) < cpus.n.saturating_mul(harmless);
     let whole_nodes = if fills_node {
         Doubt::Usually("your site hands out whole nodes")
     } else {
@@ -106,6 +111,10 @@ fn too_many<'r>(
         .assuming_if(
             is_default && job.request.asks_for_gpus(),
             Doubt::Usually("the site gives CPUs with each GPU"),
+        )
+        .assuming_if(
+            is_slight,
+            Doubt::IfItHasRun("they spend that much time waiting"),
         )
         .assuming_if(
             source == Source::CommonOption,

@@ -25,7 +25,7 @@ pub fn check(report: &mut Report) {
             text.span(),
             format!("{what} needs bash, so this fails under /bin/sh"),
         )
-        .assuming(Doubt::Site("has bash there"))
+        .assuming(Doubt::IfItHasRun("your site has bash there"))
         .help("start the script with `#!/bin/bash`")
         .unsafe_fix(shebang.map(|shebang| Edit::replace(shebang, "#!/bin/bash")));
 }
