@@ -41,7 +41,7 @@ impl Roots {
 pub struct Repository {
     root: PathBuf,
     /// The `.gitignore` of each folder that was asked about.
-    ignore_lists: RefCell<FxHashMap<OsString, Search>>,
+    ignore_lists: RefCell<FxHashMap<Vec<u8>, Search>>,
     nested: RefCell<Roots>,
     /// `None` if nothing is tracked.
     index: OnceCell<Result<Option<gix_index::File>, String>>,
@@ -68,20 +68,24 @@ impl Repository {
 
     /// Is this file in the repository, and tracked or not ignored? The index is read only for an ignored file.
     pub fn would_commit(&self, file: &Path) -> bool {
-        let Ok(inside) = file.strip_prefix(&self.root) else {
+        let Some(inside) = bytes_below(&self.root, file) else {
             return false;
         };
-        let (mut path, mut is_ignored) = (self.root.clone(), false);
-        for name in inside {
-            path.push(name);
-            let is_folder = path != file;
-            is_ignored = is_ignored || self.has_rule_against(&path, is_folder);
-            if name == ".git" {
+        let whole = file.as_os_str().as_bytes();
+        let (mut end, mut is_ignored) = (whole.len() - inside.len(), false);
+        for name in inside.split(|&byte| byte == b'/') {
+            let (path, is_folder) = (
+                as_path(&whole[..end + name.len()]),
+                end + name.len() < whole.len(),
+            );
+            end += name.len() + 1;
+            is_ignored = is_ignored || self.has_rule_against(path, is_folder);
+            if name == b".git" {
                 return false;
             }
-            if is_folder && self.nested.borrow_mut().has(&path) {
-                return (!is_ignored || self.is_tracked(&path))
-                    && Repository::at(&path).would_commit(file);
+            if is_folder && self.nested.borrow_mut().has(path) {
+                return (!is_ignored || self.is_tracked(path))
+                    && Repository::at(path).would_commit(file);
             }
         }
         !is_ignored || self.is_tracked(file)
@@ -89,20 +93,20 @@ impl Repository {
 
     /// Does an ignore rule name this very path? What lies in an ignored folder is ignored too, whatever this says.
     pub fn has_rule_against(&self, path: &Path, is_folder: bool) -> bool {
+        let inside = bytes_below(&self.root, path).unwrap_or_default();
         let mut lists = self.ignore_lists.borrow_mut();
+        let starts_name = |&at: &usize| at == 0 || inside[at - 1] == b'/';
         // The nearest list that names the path decides.
-        for folder in path
-            .ancestors()
-            .skip(1)
-            .take_while(|folder| folder.starts_with(&self.root))
-        {
-            if !lists.contains_key(folder.as_os_str()) {
-                lists.insert(folder.into(), ignore_list(folder));
+        for start in (0..inside.len()).rev().filter(starts_name) {
+            let (folder, rest) = inside.split_at(start);
+            if !lists.contains_key(folder) {
+                lists.insert(folder.into(), ignore_list(&self.root.join(as_path(folder))));
             }
-            let (list, inside) = (&lists[folder.as_os_str()], bytes_below(folder, path));
-            if let Some(rule) =
-                list.pattern_matching_relative_path(inside.into(), Some(is_folder), Case::Sensitive)
-            {
+            if let Some(rule) = lists[folder].pattern_matching_relative_path(
+                rest.into(),
+                Some(is_folder),
+                Case::Sensitive,
+            ) {
                 return !rule.pattern.is_negative();
             }
         }
@@ -111,7 +115,9 @@ impl Repository {
 
     /// Is this file or submodule in the index, or a file in this folder? It reads the whole index.
     pub fn is_tracked(&self, path: &Path) -> bool {
-        let inside = bytes_below(&self.root, path).into();
+        let Some(inside) = bytes_below(&self.root, path).map(Into::into) else {
+            return false;
+        };
         self.index().is_some_and(|index| {
             index.entry_index_by_path(inside).is_ok() || index.path_is_directory(inside)
         })
@@ -123,7 +129,7 @@ impl Repository {
             .index()
             .into_iter()
             .flat_map(|index| index.entries().iter().map(|entry| entry.path(index)));
-        paths.map(|path| Path::new(OsStr::from_bytes(path)))
+        paths.map(|path| as_path(path))
     }
 
     /// Why the index could not be read, if it was needed. Nothing counts as tracked then.
@@ -140,11 +146,17 @@ impl Repository {
     }
 }
 
-fn bytes_below<'p>(folder: &Path, path: &'p Path) -> &'p [u8] {
-    path.strip_prefix(folder)
-        .unwrap_or(path)
-        .as_os_str()
-        .as_bytes()
+/// The rest of `path` after `folder`. `Path::strip_prefix` would take both apart, which is most of the time of a walk.
+fn bytes_below<'p>(folder: &Path, path: &'p Path) -> Option<&'p [u8]> {
+    let folder = folder.as_os_str().as_bytes();
+    match path.as_os_str().as_bytes().strip_prefix(folder)? {
+        [b'/', rest @ ..] => Some(rest),
+        rest => (rest.is_empty() || folder.ends_with(b"/")).then_some(rest),
+    }
+}
+
+fn as_path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
 }
 
 fn ignore_list(folder: &Path) -> Search {

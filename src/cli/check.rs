@@ -2,8 +2,10 @@
 
 use std::io::{self, BufWriter, IsTerminal};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use bumpalo::Bump;
+use rustc_hash::FxHashSet;
 
 use super::args::Check;
 use super::baseline::Revision;
@@ -51,6 +53,7 @@ struct Run<'r> {
     colour: bool,
     /// The rules that the command line leaves on. A baseline's entries for the others are none of this run's business.
     asked: Selection,
+    named: OnceLock<FxHashSet<&'r Path>>,
 }
 
 fn misuse(args: &Check) -> Option<&'static str> {
@@ -110,6 +113,7 @@ pub fn run(args: &Check) -> Result<Exit, Failure> {
     let run = Run {
         args,
         asked,
+        named: OnceLock::new(),
         colour: io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none(),
     };
     let mut revision = (args.update_baseline || args.prune_baseline)
@@ -194,7 +198,7 @@ pub fn run(args: &Check) -> Result<Exit, Failure> {
 
 type Work = (Entry, Option<Slot>);
 
-impl Run<'_> {
+impl<'r> Run<'r> {
     fn in_parallel(&self, batch: &[Work]) -> Vec<Outcome> {
         if batch.len() <= FILES_FOR_A_THREAD + FILES_FOR_A_THREAD / 2 {
             return vec![self.in_turn(batch)];
@@ -317,11 +321,19 @@ impl Run<'_> {
     /// Does this run also check the job that `entry` submits? Then the job's own faults are reported there.
     fn comes_to(&self, entry: &Entry, job: &str) -> bool {
         !entry.named
-            || self
-                .args
-                .paths
-                .iter()
-                .any(|path| Path::new(job).starts_with(path.strip_prefix(".").unwrap_or(path)))
+            || Path::new(job)
+                .ancestors()
+                .any(|above| self.named().contains(above))
+    }
+
+    /// The paths on the command line, without their `./`.
+    fn named(&self) -> &FxHashSet<&'r Path> {
+        self.named.get_or_init(|| {
+            let paths = self.args.paths.iter();
+            paths
+                .map(|path| path.strip_prefix(".").unwrap_or(path))
+                .collect()
+        })
     }
 
     /// Takes out the findings that the baseline holds, or is about to.

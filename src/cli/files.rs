@@ -25,12 +25,15 @@ pub fn name_of(path: &Path) -> Cow<'_, str> {
     if is_stdin(path) {
         return STANDARD_INPUT.into();
     }
-    let name = path
-        .strip_prefix(".")
-        .ok()
+    let has_dot = path.as_os_str().as_encoded_bytes().starts_with(b".");
+    let short = has_dot
+        .then(|| path.strip_prefix(".").ok())
+        .flatten()
         .filter(|rest| !rest.as_os_str().is_empty())
-        .unwrap_or(path)
-        .to_string_lossy();
+        .unwrap_or(path);
+    let name = short
+        .to_str()
+        .map_or_else(|| short.to_string_lossy(), Cow::from);
     // A name often starts a line, and GitHub Actions obeys a line that starts with `::`.
     if name.trim_start().starts_with("::") {
         format!("./{name}").into()

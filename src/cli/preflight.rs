@@ -11,10 +11,10 @@ use super::args::{PlanFormat, Preflight};
 use super::{Exit, Failure, files, print};
 use crate::config::{Overrides, Resolver};
 use crate::document::Document;
+use crate::job::Subject;
 use crate::job::files::Repository;
 use crate::job::model::Submission;
 use crate::job::secrets::Redactor;
-use crate::job::{Job, Subject};
 use crate::lint;
 use crate::report::{self, Format, json, plan};
 use crate::shell::{Arg, Marks, Value, base_name};
@@ -161,20 +161,20 @@ fn judge(args: &Preflight) -> Result<(Exit, String), Failure> {
     } else {
         Exit::Clean
     };
-    if args.quiet && checked.findings.is_empty() {
+    let is_silent = args.quiet && checked.findings.is_empty();
+    let Some(job) = checked.job.as_deref().filter(|_| !is_silent) else {
         return Ok((exit, String::new()));
-    }
-    let job = Job::analyse(&arena, subject).map_err(failure)?;
-    let verdict = plan::verdict(&job, &checked.findings);
+    };
+    let verdict = plan::verdict(job, &checked.findings);
     if args.format == PlanFormat::Json {
-        let answer = serde_json::json!({"findings": report::diagnostics(&checked), "plan": plan::Json(&job), "verdict": verdict});
+        let answer = serde_json::json!({"findings": report::diagnostics(&checked), "plan": plan::Json(job), "verdict": verdict});
         return Ok((exit, json::pretty(&answer)));
     }
     let colour = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let plan = if args.quiet {
         String::new()
     } else {
-        plan::short(&job) + "\n"
+        plan::short(job) + "\n"
     };
     Ok((
         exit,

@@ -4,6 +4,12 @@ use std::path::{Component, Path, PathBuf};
 
 /// `path` as seen from the absolute folder `base`, without `.` and `..`.
 pub fn absolute(base: &Path, path: &Path) -> PathBuf {
+    let is_plain = |name: &[u8]| !matches!(name, b"" | b"." | b"..");
+    let bytes = path.as_os_str().as_encoded_bytes();
+    let below_root = bytes.strip_prefix(b"/").unwrap_or(bytes);
+    if below_root.split(|&byte| byte == b'/').all(is_plain) {
+        return base.join(path);
+    }
     let mut whole = PathBuf::with_capacity(base.as_os_str().len() + path.as_os_str().len() + 1);
     whole.push(base);
     for part in path.components() {

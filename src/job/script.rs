@@ -130,7 +130,7 @@ pub(super) fn language(text: &str) -> (Language, Vec<&str>) {
 
 /// A quick look, which spares most scripts the reading of their comments.
 pub fn has_pragma(text: &str) -> bool {
-    memchr::memmem::find(text.as_bytes(), b"sbatchlint").is_some()
+    text.contains("sbatchlint")
 }
 
 /// What follows `# sbatchlint:` on a line. The colon may be left out before a rule in brackets.

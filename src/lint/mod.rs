@@ -11,6 +11,8 @@ mod suppress;
 mod symptoms;
 pub mod wording;
 
+use std::rc::Rc;
+
 use bumpalo::Bump;
 use rustc_hash::FxHashSet;
 
@@ -36,6 +38,8 @@ pub struct Checked<'a> {
     pub unread: Vec<Span>,
     /// It knows the secrets once there is something to show.
     pub redactor: job::secrets::LazyRedactor<'a>,
+    /// The file's last job, which for a script is the script itself.
+    pub job: Option<Rc<Job<'a>>>,
 }
 
 /// Checks `subjects`, the scripts that the file `whole` holds, and the jobs that they write in here-documents.
@@ -175,8 +179,9 @@ impl<'a> Checked<'a> {
         self.unread
             .extend(job.unread_programs().map(|word| job.in_script(word.word)));
         self.files.extend(job.files.iter().skip(1).cloned());
+        let job = self.job.insert(Rc::new(job));
         if !self.findings.is_empty() || !self.unchecked.is_empty() || !job.submitted.is_empty() {
-            self.redactor.learn_job(job);
+            self.redactor.learn_job(job.clone());
         }
     }
 }

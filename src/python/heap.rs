@@ -1,7 +1,10 @@
 //! Everything that a program can change. Changes can be taken back, which is how both arms of an undecided branch
 //! start from the same state.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::eval::{Function, Role};
 use super::{Kind, Value};
@@ -10,6 +13,9 @@ use super::{Kind, Value};
 pub const MAX_ITEMS: usize = 2048;
 /// Searching or copying this many items costs as much as one step of the evaluator.
 const ITEMS_PER_STEP: usize = 32;
+
+/// More names than this are looked up in an index, and not searched one by one.
+const MOST_SEARCHED: usize = 24;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
 pub struct Id(u32);
@@ -50,6 +56,39 @@ pub struct Object<'a> {
     pub entries: Vec<(Kind<'a>, Value<'a>)>,
     /// It may hold more than is listed, after what is listed.
     pub open: bool,
+    pub index: Index<'a>,
+}
+
+/// Where the names stand among an object's first entries. Keys are only ever added at the end, so copies can share it.
+#[derive(Clone, Default)]
+pub struct Index<'a>(RefCell<Option<Rc<Indexed<'a>>>>);
+
+#[derive(Clone, Default)]
+struct Indexed<'a> {
+    positions: FxHashMap<&'a str, usize>,
+    entries: usize,
+}
+
+impl<'a> Index<'a> {
+    fn find(&self, name: &str, entries: &[(Kind<'a>, Value<'a>)]) -> Option<usize> {
+        let mut index = self.0.borrow_mut();
+        let mut indexed = index.as_ref().map_or(0, |index| index.entries);
+        if entries.len() > indexed + MOST_SEARCHED {
+            let index = Rc::make_mut(index.get_or_insert_default());
+            for (at, entry) in entries.iter().enumerate().skip(indexed) {
+                if let Kind::Str(name) = entry.0 {
+                    index.positions.entry(name).or_insert(at);
+                }
+            }
+            (index.entries, indexed) = (entries.len(), entries.len());
+        }
+        let is_it = |own: &str| own.as_bytes().last() == name.as_bytes().last() && own == name;
+        let known = index.as_ref().and_then(|index| index.positions.get(name));
+        known.copied().or_else(|| {
+            (indexed..entries.len())
+                .find(|&at| matches!(entries[at].0, Kind::Str(own) if is_it(own)))
+        })
+    }
 }
 
 impl<'a> Object<'a> {
@@ -59,6 +98,7 @@ impl<'a> Object<'a> {
             items: Vec::new(),
             entries: Vec::new(),
             open: false,
+            index: Index::default(),
         }
     }
 
@@ -67,15 +107,10 @@ impl<'a> Object<'a> {
     }
 
     fn position(&self, key: Kind) -> Option<usize> {
-        let mut keys = self.entries.iter().map(|entry| &entry.0);
         match key {
             // Nearly every key is a name, and comparing two of any kind is much slower.
-            Kind::Str(name) => {
-                let is_it =
-                    |own: &str| own.as_bytes().last() == name.as_bytes().last() && own == name;
-                keys.position(|own| matches!(own, Kind::Str(own) if is_it(own)))
-            }
-            _ => keys.position(|own| *own == key),
+            Kind::Str(name) => self.index.find(name, &self.entries),
+            _ => self.entries.iter().position(|entry| entry.0 == key),
         }
     }
 
@@ -88,12 +123,14 @@ impl<'a> Object<'a> {
 
     pub fn remove(&mut self, key: Kind) {
         self.entries.retain(|entry| entry.0 != key);
+        self.index = Index::default();
     }
 
     /// Anything may have been done to it.
     pub fn forget(&mut self) {
         self.items.clear();
         self.entries.clear();
+        self.index = Index::default();
         self.open = true;
     }
 
@@ -210,30 +247,36 @@ impl<'a> Heap<'a> {
 
     pub fn get(&self, id: Id) -> &Object<'a> {
         let object = &self.objects[id.0 as usize];
-        self.charge(object.size());
+        // Of a module only single names are wanted, and its index finds those.
+        self.charge(match object.shape {
+            Shape::Module(_) => object.items.len() + object.entries.len().min(MOST_SEARCHED),
+            _ => object.size(),
+        });
         object
     }
 
     pub fn change<T>(&mut self, id: Id, change: impl FnOnce(&mut Object<'a>) -> T) -> T {
-        self.charge(
-            self.get(id).size() + self.trials.last().map_or(0, |trial| trial.originals.len()),
-        );
+        let (size, mut copies) = (self.get(id).size(), 0);
+        self.charge(self.trials.last().map_or(0, |trial| trial.originals.len()));
         let object = &mut self.objects[id.0 as usize];
         if let Some(trial) = self.trials.last_mut()
             && id < trial.first_new
             && find(&trial.originals, id).is_none()
         {
             trial.originals.push((id, object.clone()));
+            copies += 1;
         }
         let unchanged = (id < self.tentative.before && Some(id) != self.tentative.except)
             .then(|| object.clone());
         let result = change(object);
         if let Some(unchanged) = unchanged {
             object.join(&unchanged);
+            copies += 1;
         }
         if object.size() > MAX_ITEMS {
             object.forget();
         }
+        self.charge(copies * size);
         result
     }
 
@@ -277,6 +320,7 @@ impl<'a> Heap<'a> {
             let Some(mut joined) = versions.next().cloned() else {
                 continue;
             };
+            self.charge(joined.size());
             versions.for_each(|version| joined.join(version));
             if !joined.is_same(self.get(id)) {
                 changed = true;

@@ -490,7 +490,15 @@ impl<'a> Arg<'a> {
     }
 
     /// The name of the program that this word would run, if it is known.
+    #[inline]
     pub fn program(&self) -> Option<&'a str> {
+        match self.value.parts {
+            [part] if part.is_text() => Some(super::base_name(part.text)),
+            _ => self.pieced_program(),
+        }
+    }
+
+    fn pieced_program(&self) -> Option<&'a str> {
         let tail = self
             .value
             .literal()

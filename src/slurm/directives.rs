@@ -4,7 +4,8 @@ use bumpalo::Bump;
 
 use super::Releases;
 use crate::shell::{Arg, HOLE, Input, Text, Value};
-use crate::text::source::lines;
+use crate::text::bytes::ByteSet;
+use crate::text::source::{Span, lines};
 
 /// sbatch looks for other schedulers' directives until it has passed this many lines of code.
 const COMMANDS_SEARCHED: usize = 100;
@@ -13,6 +14,8 @@ const COMMANDS_SEARCHED: usize = 100;
 #[derive(Debug, Clone)]
 pub struct Directive<'a> {
     pub line: Text<'a>,
+    /// The line's span.
+    pub span: Span,
     pub words: Vec<Arg<'a>>,
     /// A trailing comment, from its `#`.
     pub comment: Option<Text<'a>>,
@@ -84,6 +87,9 @@ fn is_blank(c: char) -> bool {
 
 /// Was this line meant as a directive, though sbatch does not take it for one?
 pub fn is_near_miss(line: &str) -> bool {
+    if line.starts_with("#SBATCH ") {
+        return false;
+    }
     let line = line.trim_start_matches(|c| is_blank(c) || c == '\u{feff}');
     let body = line.trim_start_matches(['#', '!', '$', ' ']);
     let (marker, rest) = body.split_at(body.bytes().take_while(u8::is_ascii_alphabetic).count());
@@ -178,6 +184,7 @@ pub fn read<'a>(
     let text = line.as_str();
     let mut directive = Directive {
         line,
+        span: line.span(),
         words: Vec::new(),
         comment: None,
         separates: false,
@@ -209,6 +216,8 @@ pub fn read<'a>(
         }
         let (mut parts, mut run, mut quote, mut escaped) =
             (bumpalo::collections::Vec::new_in(arena), at, None, false);
+        const PLAIN: ByteSet = ByteSet::all_but(b" \t\n\x0b\x0c\r#\"'\\");
+        at += PLAIN.run(&text.as_bytes()[at..]);
         while let Some(&byte) = text.as_bytes().get(at) {
             let blank =
                 is_blank(byte as char) && !(escaped && releases.overlaps(Releases::since(2405)));
@@ -229,7 +238,10 @@ pub fn read<'a>(
             escaped = dropped && byte == b'\\';
             at += 1;
         }
-        parts.extend(line.slice(run..at).parts());
+        match line.slice(run..at).in_file() {
+            Some(part) => parts.push(part),
+            None => parts.extend(line.slice(run..at).parts()),
+        }
         if quote.is_some() {
             flag(FlawKind::UnclosedQuote, start..at);
             return directive;

@@ -116,8 +116,7 @@ impl<'a> Header<'a> {
             .retain(|refusal| refusal.releases.overlaps(releases) && !is_added(&refusal.cause));
         header.refusals.sort_by_key(|refusal| refusal.span);
         for at in 0..header.directives.len() {
-            header.directives[at].refused =
-                header.refusing_within(header.directives[at].line.span());
+            header.directives[at].refused = header.refusing_within(header.directives[at].span);
         }
         header
     }
@@ -168,16 +167,16 @@ impl<'a> Header<'a> {
     pub fn directive_at(&self, span: Span) -> Option<&Directive<'a>> {
         let after = self
             .directives
-            .partition_point(|directive| directive.line.span().start <= span.start);
+            .partition_point(|directive| directive.span.start <= span.start);
         self.directives[..after]
             .last()
-            .filter(|directive| directive.line.span().contains(span))
+            .filter(|directive| directive.span.contains(span))
     }
 
     /// The whole directive that holds `span`, or else `span` itself.
     pub fn line_of(&self, span: Span) -> Span {
         self.directive_at(span)
-            .map_or(span, |directive| directive.line.span())
+            .map_or(span, |directive| directive.span)
     }
 
     /// Is the directive that holds `span` still to be filled in, so that its other words may be notes on how?

@@ -1,4 +1,4 @@
-//! Sets of bytes, for the loops that look at every byte of a script.
+//! Sets of bytes and of short words, for the loops that look at every byte of a script.
 
 pub struct ByteSet([bool; 256]);
 
@@ -43,5 +43,95 @@ impl ByteSet {
             .iter()
             .position(|&byte| !self.has(byte))
             .unwrap_or(bytes.len())
+    }
+}
+
+/// Short words that are looked for all at once, in any case. They may have 64 bytes in all.
+///
+/// It is built by the compiler. A library's automaton would take longer to build than a script takes to check.
+pub struct Stems {
+    /// For each byte, where it stands when the words are written in a row.
+    places: [u64; 256],
+    firsts: u64,
+    lasts: u64,
+}
+
+impl Stems {
+    pub const fn new(words: &[&str]) -> Stems {
+        let none = Stems {
+            places: [0; 256],
+            firsts: 0,
+            lasts: 0,
+        };
+        none.and(words)
+    }
+
+    pub const fn and(self, mut words: &[&str]) -> Stems {
+        let (mut places, mut firsts, mut lasts) = (self.places, self.firsts, self.lasts);
+        let mut place = u64::BITS - lasts.leading_zeros();
+        while let [word, later @ ..] = words {
+            firsts |= 1 << place;
+            let mut bytes = word.as_bytes();
+            while let [byte, rest @ ..] = bytes {
+                places[byte.to_ascii_lowercase() as usize] |= 1 << place;
+                places[byte.to_ascii_uppercase() as usize] |= 1 << place;
+                (place, bytes) = (place + 1, rest);
+            }
+            lasts |= 1 << (place - 1);
+            words = later;
+        }
+        Stems {
+            places,
+            firsts,
+            lasts,
+        }
+    }
+
+    /// Does `text` hold any of them?
+    #[inline]
+    pub fn any_in(&self, text: &str) -> bool {
+        // A bit is set while the text ends with a word's bytes up to that place.
+        let (mut matched, mut reached) = (0, 0);
+        for byte in text.bytes() {
+            matched = (matched << 1 | self.firsts) & self.places[usize::from(byte)];
+            reached |= matched;
+        }
+        reached & self.lasts != 0
+    }
+}
+
+/// Like `str::split` for one ASCII byte, which is several times slower on texts as short as a path.
+pub fn split(text: &str, separator: u8) -> impl Iterator<Item = &str> + Clone {
+    let mut rest = Some(text);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let at = text.bytes().position(|byte| byte == separator);
+        rest = at.and_then(|at| text.get(at + 1..));
+        text.get(..at.unwrap_or(text.len()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn searches_agree_with_the_standard_ones(text in "[abAB/é]{0,12}") {
+            const WORDS: [&str; 3] = ["aab", "b/b", "é/"];
+            let lower = text.to_ascii_lowercase();
+            let holds_one = WORDS.iter().any(|word| lower.contains(word));
+            prop_assert_eq!(Stems::new(&WORDS).any_in(&text), holds_one);
+            prop_assert!(split(&text, b'/').eq(text.split('/')));
+        }
     }
 }

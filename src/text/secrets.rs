@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::text::bytes::ByteSet;
+use crate::text::bytes::{ByteSet, Stems};
 
 /// How well-known tokens start, and how long they are at least.
 const PREFIXES: [(&str, usize); 27] = [
@@ -59,25 +59,45 @@ pub fn runs<'t>(text: &'t str, set: &'t ByteSet) -> impl Iterator<Item = Range<u
     })
 }
 
+/// The runs of `IN_KEY` that are long enough for a real key. Most bytes are never looked at.
+pub fn long_runs(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let (bytes, mut start) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        while let Some(outside) = bytes
+            .get(start..start + SHORTEST_KEY)?
+            .iter()
+            .rposition(|&byte| !IN_KEY.has(byte))
+        {
+            start += outside + 1;
+        }
+        let end = start + SHORTEST_KEY + IN_KEY.run(&bytes[start + SHORTEST_KEY..]);
+        Some(std::mem::replace(&mut start, end)..end)
+    })
+}
+
 fn segments(text: &str) -> impl Iterator<Item = &str> {
     const ALPHANUMERIC: ByteSet = ByteSet::alphanumeric_and(b"");
     runs(text, &ALPHANUMERIC).map(|run| &text[run])
 }
 
 /// Does this word have the form of a well-known service's token?
+#[inline]
 pub fn is_token(word: &str) -> bool {
+    word.len() >= SHORTEST_TOKEN && has_form_of_token(word)
+}
+
+fn has_form_of_token(word: &str) -> bool {
     let is_drawn = |rest: &str| {
         let is_long_mix =
             |part: &str| part.len() >= SHORTEST_KEY && part.contains(char::is_uppercase);
         looks_random(rest) || segments(rest).any(is_long_mix) && !is_repetitive(rest)
     };
-    word.len() >= SHORTEST_TOKEN
-        && PREFIXES
-            .iter()
-            .filter(|(prefix, _)| prefix.as_bytes()[0] == word.as_bytes()[0])
-            .any(|&(prefix, length)| {
-                word.len() >= length && word.strip_prefix(prefix).is_some_and(is_drawn)
-            })
+    PREFIXES
+        .iter()
+        .filter(|(prefix, _)| prefix.as_bytes()[0] == word.as_bytes()[0])
+        .any(|&(prefix, length)| {
+            word.len() >= length && word.strip_prefix(prefix).is_some_and(is_drawn)
+        })
 }
 
 /// Does this look drawn at random, and not like words, numbers and paths joined together?
@@ -89,17 +109,7 @@ pub fn looks_random(text: &str) -> bool {
     const CHARACTERS_PER_SEPARATOR: usize = 6;
     const MOST_READABLE_PERCENT: usize = 60;
 
-    if text.len() < SHORTEST_RANDOM || IN_KEY.run(text.as_bytes()) < text.len() {
-        return false;
-    }
-    let text = text.trim_end_matches('=');
-    let (characters, longest) = segments(text).fold((0, 0), |(sum, most), part| {
-        (sum + part.len(), part.len().max(most))
-    });
-    if longest < SHORTEST_STRETCH
-        || (text.len() - characters) * CHARACTERS_PER_SEPARATOR > text.len()
-        || is_repetitive(text)
-    {
+    if text.len() < SHORTEST_RANDOM {
         return false;
     }
     let is_long_mix = |part: &str| {
@@ -108,40 +118,48 @@ pub fn looks_random(text: &str) -> bool {
         part.len() >= LONGER_THAN_WORDS
             && (!is_camel_case() || part.matches(char::is_numeric).count() > 2)
     };
-    segments(text).any(is_long_mix)
-        || segments(text).map(readable).sum::<usize>() * 100 < characters * MOST_READABLE_PERCENT
+    let (mut characters, mut longest, mut in_words) = (0, 0, 0);
+    for part in segments(text) {
+        characters += part.len();
+        longest = longest.max(part.len());
+        in_words += readable(part);
+    }
+    let unpadded = || text.trim_end_matches('=');
+    longest >= SHORTEST_STRETCH
+        && (in_words * 100 < characters * MOST_READABLE_PERCENT
+            || longest >= LONGER_THAN_WORDS && segments(text).any(is_long_mix))
+        && IN_KEY.run(text.as_bytes()) == text.len()
+        && (unpadded().len() - characters) * CHARACTERS_PER_SEPARATOR <= unpadded().len()
+        && !is_repetitive(unpadded())
 }
 
 /// How many characters of a run of letters and digits read as words, or as one number.
 fn readable(segment: &str) -> usize {
     const SHORTEST_WORD: usize = 3;
     const LETTERS_PER_VOWEL: usize = 5;
-    if segment.bytes().all(|byte| byte.is_ascii_digit()) {
-        return segment.len();
-    }
-    let is_word = |letters: &&[u8]| {
-        let vowels = letters
-            .iter()
-            .filter(|letter| {
-                matches!(
-                    letter.to_ascii_lowercase(),
-                    b'a' | b'e' | b'i' | b'o' | b'u' | b'y'
-                )
-            })
-            .count();
-        let small = letters
-            .iter()
-            .filter(|letter| letter.is_ascii_lowercase())
-            .count();
-        small >= SHORTEST_WORD && vowels * LETTERS_PER_VOWEL >= letters.len()
+    const NO_VOWELS: ByteSet = ByteSet::all_but(b"aeiouyAEIOUY");
+    let bytes = segment.as_bytes();
+    let has_vowels = |letters: &[u8]| {
+        let vowels = letters.iter().filter(|&&byte| !NO_VOWELS.has(byte));
+        vowels.count() * LETTERS_PER_VOWEL >= letters.len()
     };
-    let lowered = (!segment.contains(char::is_lowercase)).then(|| segment.to_ascii_lowercase());
-    let bytes = lowered.as_deref().unwrap_or(segment).as_bytes();
-    bytes
-        .chunk_by(|a, b| a.is_ascii_alphabetic() && b.is_ascii_lowercase())
-        .filter(is_word)
-        .map(<[u8]>::len)
-        .sum()
+    let sum_of_words = |is_small: fn(&u8) -> bool| {
+        let is_word = |letters: &&[u8]| {
+            let capitals = usize::from(!is_small(&letters[0]));
+            letters.len() - capitals >= SHORTEST_WORD && has_vowels(letters)
+        };
+        let words = bytes.chunk_by(|a, b| a.is_ascii_alphabetic() && is_small(b));
+        words.filter(is_word).map(<[u8]>::len).sum()
+    };
+    match bytes {
+        // Nearly all are one word in small letters.
+        _ if bytes.iter().all(u8::is_ascii_lowercase) => {
+            usize::from(bytes.len() >= SHORTEST_WORD && has_vowels(bytes)) * bytes.len()
+        }
+        _ if bytes.iter().all(u8::is_ascii_digit) => bytes.len(),
+        _ if bytes.iter().any(u8::is_ascii_lowercase) => sum_of_words(u8::is_ascii_lowercase),
+        _ => sum_of_words(u8::is_ascii_uppercase),
+    }
 }
 
 fn is_repetitive(text: &str) -> bool {
@@ -154,7 +172,7 @@ fn is_repetitive(text: &str) -> bool {
 
 /// Is this text that stands where a key is to be filled in?
 pub fn is_stand_in(text: &str) -> bool {
-    const SIGNS: [&str; 8] = [
+    static SIGNS: Stems = Stems::new(&[
         "your",
         "example",
         "xxxx",
@@ -163,15 +181,12 @@ pub fn is_stand_in(text: &str) -> bool {
         "placeholder",
         "123456",
         "abcdef",
-    ];
-    let lower = text.to_ascii_lowercase();
-    SIGNS.iter().any(|sign| lower.contains(sign))
+    ]);
+    SIGNS.any_in(text)
 }
 
 /// Given that this is used as a credential, does it hold a real key, and not a weak password or a stand-in?
 pub fn holds_real_key(text: &str) -> bool {
-    let mut long = runs(text, &IN_KEY)
-        .filter(|run| run.len() >= SHORTEST_KEY)
-        .map(|run| &text[run]);
+    let mut long = long_runs(text).map(|run| &text[run]);
     long.any(|run| (is_token(run) || looks_random(run)) && !is_stand_in(run))
 }

@@ -2,6 +2,7 @@
 
 use super::interpreter::is_python;
 use crate::shell::eval::Call;
+use crate::text::bytes::Stems;
 
 /// Commands that prepare or report, and are never the work that a job exists for.
 pub fn is_housekeeping(name: &str) -> bool {
@@ -158,10 +159,8 @@ pub fn file_change(name: &str, subcommand: &str) -> Option<FileChange> {
 
 /// Does a variable's name say that it holds options, and not a value or a program?
 pub fn holds_options(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    ["arg", "opt", "flag", "extra", "param"]
-        .iter()
-        .any(|hint| name.contains(hint))
+    static HINTS: Stems = Stems::new(&["arg", "opt", "flag", "extra", "param"]);
+    HINTS.any_in(name)
 }
 
 pub fn is_profiler(name: &str) -> bool {

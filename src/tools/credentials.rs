@@ -1,5 +1,7 @@
 //! The names and the options that carry credentials.
 
+use crate::text::bytes::Stems;
+
 /// How much a place says about the value that stands there.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Holds {
@@ -128,26 +130,18 @@ const LOOKUPS: [&str; 12] = [
 ];
 
 /// A quick look, since every word of a script may be asked about. Each word that `held_by` looks for holds one of these.
+#[inline]
 fn has_stem(name: &str) -> bool {
-    // As a stem, it would pass every path.
-    let has_word_pat = std::cell::LazyCell::new(|| {
-        name.split(['_', '-'])
-            .any(|word| word.eq_ignore_ascii_case("pat"))
-    });
-    let mut last = [0; 3];
-    name.bytes()
-        .filter(|byte| !matches!(byte, b'_' | b'-'))
-        .any(|byte| {
-            last = [last[1], last[2], byte.to_ascii_lowercase()];
-            matches!(
-                &last,
-                b"pas" | [_, b'p', b'w'] | b"sec" | b"sig" | b"sas" | b"key" | b"tok"
-            ) || matches!(&last, b"aut" | b"cre" | b"coo" | b"web" | b"bea")
-                || &last == b"pat" && *has_word_pat
-        })
+    static STEMS: Stems = Stems::new(&[
+        "pass", "pw", "secret", "sig", "sas", "key", "token", "auth", "cred", "cookie", "webhook",
+        "bearer", "pat_", "pat-",
+    ]);
+    // As a stem, `pat` would pass every path.
+    STEMS.any_in(name) || matches!(name.as_bytes(), [.., b'p' | b'P', b'a' | b'A', b't' | b'T'])
 }
 
 /// What a variable, an option, a header or a field of this name holds.
+#[inline]
 pub fn held_by(name: &str) -> Option<Holds> {
     has_stem(name).then(|| held_by_words(name))?
 }

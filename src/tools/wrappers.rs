@@ -58,10 +58,11 @@ impl WrapperSpec {
 /// The wrapper that starts `args`, and how many words name it.
 pub fn recognise(args: &[Arg]) -> Option<(&'static WrapperSpec, usize)> {
     let name = args.first().filter(|_| args.len() > 1)?.program()?;
+    let is_it = |own: &&str| own.as_bytes().first() == name.as_bytes().first() && *own == name;
     let spec = containers::SPECS
         .iter()
         .chain(SPECS)
-        .find(|spec| spec.names.contains(&name))?;
+        .find(|spec| spec.names.iter().any(is_it))?;
     if spec.verbs.is_empty() {
         return Some((spec, 1));
     }

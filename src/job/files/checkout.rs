@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 use std::ffi::OsString;
+use std::fs::{FileType, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -12,10 +13,11 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 
-use super::folders::Folders;
+use super::folders::{Folders, Listing};
 use super::place::{ancestors, joined, parent};
 use super::{File, Unread};
 use crate::git;
+use crate::text::bytes::split;
 
 /// Once a run holds this many bytes of files, it lets them go and starts afresh.
 const MAX_HELD: usize = 32 << 20;
@@ -38,7 +40,25 @@ struct Known {
     checkouts: FxHashMap<OsString, Arc<Checkout>>,
     /// By the folders of scripts, as the user spelt them.
     homes: FxHashMap<OsString, Option<Home>>,
+    /// The real paths of those folders, and of the ones above them.
+    real: FxHashMap<OsString, PathBuf>,
     roots: git::Roots,
+}
+
+impl Known {
+    /// As `canonicalize`, which would ask the disk again about each folder on the way.
+    fn real_path(&mut self, folder: &Path) -> Option<PathBuf> {
+        if let Some(real) = self.real.get(folder.as_os_str()) {
+            return Some(real.clone());
+        }
+        let is_plain = || folder.symlink_metadata().is_ok_and(|own| own.is_dir());
+        let real = match folder.parent().zip(folder.file_name()) {
+            Some((above, name)) if is_plain() => self.real_path(above)?.join(name),
+            _ => Path::new(".").join(folder).canonicalize().ok()?,
+        };
+        self.real.insert(folder.into(), real.clone());
+        Some(real)
+    }
 }
 
 /// A script's repository, and its folder in that.
@@ -77,7 +97,7 @@ impl Cache {
     }
 
     fn find_home(&self, known: &mut Known, folder: &Path) -> Option<Home> {
-        let folder = Path::new(".").join(folder).canonicalize().ok()?;
+        let folder = known.real_path(folder.components().as_path())?;
         let root = folder
             .ancestors()
             .find(|above| known.roots.has(above))
@@ -115,33 +135,30 @@ pub(super) struct Checkout {
 }
 
 fn is_private(path: &str) -> bool {
-    path.split('/')
-        .any(|name| name.starts_with(".env") || name.ends_with(".env"))
+    split(path, b'/').any(|name| name.starts_with(".env") || name.ends_with(".env"))
 }
 
 impl Checkout {
     pub fn file(&self, path: &str) -> Option<Arc<File>> {
+        let kind = self.folders.kind(path)?;
         if let Some(known) = lock(&self.files).get(path) {
             return known.clone();
         }
-        let file = self.look_at(path).map(Arc::new);
+        let file = self.look_at(path, kind).map(Arc::new);
         self.held
             .fetch_add(path.len() + size_of::<File>(), Ordering::Relaxed);
         lock(&self.files).entry(path.into()).or_insert(file).clone()
     }
 
-    fn look_at(&self, path: &str) -> Option<File> {
-        let given = self
-            .folders
-            .has(parent(path))
-            .then(|| self.root.join(path))?;
-        let metadata = given
-            .metadata()
-            .ok()
-            .filter(|metadata| metadata.is_file())?;
+    fn look_at(&self, path: &str, kind: FileType) -> Option<File> {
+        let mut real = self.root.join(path);
+        let metadata = real.metadata().ok().filter(Metadata::is_file)?;
+        let mut inside = path;
         // A link may lead out of the repository, or to a file that is not to be read.
-        let real = given.canonicalize().ok()?;
-        let inside = real.strip_prefix(&self.root).ok()?.to_str()?;
+        if kind.is_symlink() || !self.folders.is_direct(path) {
+            real = real.canonicalize().ok()?;
+            inside = real.strip_prefix(&self.root).ok()?.to_str()?;
+        }
         (!is_private(inside) && (self.is_real || lock(&self.git).would_commit(&real)))
             .then(|| File::new(inside.into(), &metadata))
     }
@@ -152,28 +169,23 @@ impl Checkout {
 
     /// Could the job find a file here that the repository does not show? Then it is not missing.
     pub fn may_lack(&self, path: &str) -> bool {
-        let full = self.root.join(path);
-        let folder = parent(path);
         is_private(path)
-            || self.folders.has(folder) && full.symlink_metadata().is_ok()
-            || ancestors(folder).any(|above| !above.is_empty() && self.folders.is_opaque(above))
-            || !lock(&self.git).would_commit(&full)
+            || self.folders.kind(path).is_some()
+            || ancestors(parent(path))
+                .any(|above| !above.is_empty() && self.folders.is_opaque(above))
+            || !lock(&self.git).would_commit(&self.root.join(path))
     }
 
     /// The files of this name, in any folder and in order. It lists the whole repository.
     pub fn namesakes(&self, name: &str) -> Vec<&str> {
-        let (listing, end) = (
-            self.listing.get_or_init(|| self.list()),
-            format!("{name}\0"),
-        );
+        let listing = self.listing.get_or_init(|| self.list());
         let whole = |at: usize| {
             let (before, after) = (listing.get(..at)?, at + name.len());
-            let start = before
-                .ends_with(['/', '\0'])
-                .then(|| before.rfind('\0'))??;
+            let is_whole = before.ends_with(['/', '\0']) && listing[after..].starts_with('\0');
+            let start = is_whole.then(|| before.rfind('\0'))??;
             Some(&listing[start + 1..after])
         };
-        memmem::find_iter(listing.as_bytes(), &end)
+        memmem::find_iter(listing.as_bytes(), name)
             .filter_map(whole)
             .filter(|path| !is_private(path))
             .collect()
@@ -198,26 +210,20 @@ impl Checkout {
         let (mut folders, mut files, mut left) =
             (VecDeque::from([String::new()]), Vec::new(), MAX_WALKED);
         while let Some(folder) = folders.pop_front() {
-            for entry in self
-                .root
-                .join(&folder)
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-            {
-                left = left.checked_sub(1)?;
-                let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type())
-                else {
-                    continue;
-                };
-                if name.starts_with('.') || git.has_rule_against(&entry.path(), kind.is_dir()) {
+            // One that cannot be listed may be too large.
+            let Listing { names, kinds } = self.folders.listing(&folder)?;
+            left = left.checked_sub(names.len())?;
+            for (name, kind) in names.iter().zip(kinds.iter()) {
+                let path = joined(&folder, name);
+                if name.starts_with('.')
+                    || git.has_rule_against(&self.root.join(&path), kind.is_dir())
+                {
                     continue;
                 }
                 if kind.is_dir() {
-                    folders.push_back(joined(&folder, &name))
+                    folders.push_back(path)
                 } else {
-                    files.push(joined(&folder, &name))
+                    files.push(path)
                 }
             }
         }

@@ -99,13 +99,11 @@ impl Repository {
         if self.is_exact(place) {
             return self.find_submitted(place);
         }
-        let tails = (shortest.max(1)..=place.components.len())
+        let tails = (shortest.max(1)..=place.depth)
             .rev()
             .map(|length| place.tail(length));
-        let mut files = tails.filter_map(|tail| {
-            self.bases()
-                .find_map(|base| self.file(&joined(base, &tail)))
-        });
+        let mut files =
+            tails.filter_map(|tail| self.bases().find_map(|base| self.file(&joined(base, tail))));
         Some(Found {
             path: files.next()?.path(),
             route: Route::Checkout,
@@ -119,11 +117,11 @@ impl Repository {
         }
         let shared = |path: &str| {
             path.rsplit('/')
-                .zip(place.components.iter().rev())
+                .zip(place.path().rsplit('/'))
                 .take_while(|(own, wanted)| own == wanted)
                 .count()
         };
-        let namesakes = self.namesakes(place.components.last()?);
+        let namesakes = self.namesakes(place.name()?);
         let most = namesakes
             .iter()
             .map(|path| shared(path))
@@ -148,7 +146,7 @@ impl Repository {
             } => (spelt.min(2), spelt),
             Place {
                 is_relative: true, ..
-            } => (spelt.min(2), place.components.len()),
+            } => (spelt.min(2), place.depth),
             _ => (1, 1),
         };
         let found = self

@@ -6,17 +6,18 @@
 use super::place::{Place, joined, parent};
 use super::{Files, Found, Repository, Route};
 use crate::shell::eval::Call;
-use crate::shell::{Arg, Marks, Value, base_name};
+use crate::shell::{Arg, Marks, Value};
+use crate::text::bytes::Stems;
 use crate::text::suggest;
 
 /// Evidence is sought for this many files of one job, since each costs a look at every call before it.
 const MAX_SOUGHT: usize = 32;
 
 /// Words by which an example tells its reader to put a name of their own.
-const STAND_INS: [&str; 12] = [
+static STAND_INS: Stems = Stems::new(&[
     "your", "my_", "my-", "myscript", "myprog", "mycode", "path/to", "path_to", "xxx", "...", "<",
     "{",
-];
+]);
 
 /// Files that many a project has, whatever its jobs run and read.
 const PROJECT_FILES: [&str; 9] = [
@@ -105,7 +106,7 @@ impl<'a> Files<'a> {
             repository,
         ) = (sought, self.repository?);
         let place = Place::of(path, folder)?;
-        let name = place.components.last()?.as_str();
+        let name = place.name()?;
         // A script at the top is submitted from there, so a file that lies further down has moved.
         let has_moved = |found: Found| {
             let is_plain = place.is_relative && place.up == 0 && role != Role::Configuration;
@@ -116,7 +117,7 @@ impl<'a> Files<'a> {
         if is_vague
             || !found.is_none_or(has_moved)
             || ending(name).is_empty()
-            || is_stand_in(&place.tail(usize::MAX))
+            || STAND_INS.any_in(place.path())
         {
             return None;
         }
@@ -125,7 +126,7 @@ impl<'a> Files<'a> {
         // `source` looks for a bare name on PATH first.
         let is_on_path = role == Role::Sourced && !path.text.contains('/');
         let own_folder = || {
-            let is_named = role == Role::Script && place.components.len() > 1;
+            let is_named = role == Role::Script && place.depth > 1;
             let folder = folders
                 .iter()
                 .find(|folder| is_named && !repository.names_in(folder).is_empty())?;
@@ -158,7 +159,7 @@ impl<'a> Files<'a> {
         let (package, name) = sought
             .path
             .known()
-            .filter(|name| !is_stand_in(name))?
+            .filter(|name| !STAND_INS.any_in(name))?
             .rsplit_once('.')?;
         let found = self.find_module(&format!("{package}.__init__"), sought.folder, python_path)?;
         let (repository, home, file) = (
@@ -186,8 +187,9 @@ impl<'a> Files<'a> {
         self.sought += 1;
         let repository = self.repository.filter(|_| self.sought <= MAX_SOUGHT)?;
         // `run.yaml.tpl` or `run.example.yaml` is there for the user to make `run.yaml` from.
+        let stem = stem(name);
         let is_model = |other: &String| {
-            let rest = other.strip_prefix(stem(name)).unwrap_or("");
+            let rest = other.strip_prefix(stem).unwrap_or("");
             let is_form = other
                 .strip_prefix(name)
                 .is_some_and(|ending| ending.starts_with('.'));
@@ -208,7 +210,7 @@ impl<'a> Files<'a> {
     /// The folders of the repository that may be meant, and whether the path is known to lead into the repository at all.
     fn folders_of(&self, repository: &Repository, place: &Place) -> (Vec<String>, bool) {
         let mut folder = place.clone();
-        folder.components.pop();
+        folder.pop();
         if place.is_relative {
             let folders: Vec<_> = repository
                 .bases()
@@ -219,26 +221,21 @@ impl<'a> Files<'a> {
         // Another file of this job has shown where the author's checkout lies.
         let mut checkouts = self.checkouts.iter();
         if let Some(inside) =
-            checkouts.find_map(|(start, base)| Some(joined(base, &folder.after(start)?)))
+            checkouts.find_map(|(start, base)| Some(joined(base, folder.after(start)?)))
         {
             return (vec![inside], true);
         }
         let homes = |length: usize| {
             let tail = folder.tail(length);
-            repository.bases().map(move |base| joined(base, &tail))
+            repository.bases().map(move |base| joined(base, tail))
         };
         // Two names in a row are no chance.
-        let mut long = (2..=folder.components.len()).rev().flat_map(homes);
+        let mut long = (2..=folder.depth).rev().flat_map(homes);
         match long.find(|home| !repository.names_in(home).is_empty()) {
             Some(home) => (vec![home], true),
             None => (homes(1).chain(homes(0)).collect(), false),
         }
     }
-}
-
-fn is_stand_in(path: &str) -> bool {
-    let path = path.to_ascii_lowercase();
-    STAND_INS.iter().any(|word| path.contains(word))
 }
 
 /// The nearest name in any of the folders, or else some file with the same ending.
@@ -280,10 +277,10 @@ enum Namesake<'r> {
 }
 
 fn namesake<'r>(repository: &'r Repository, place: &Place, role: Role) -> Namesake<'r> {
-    let mut namesakes = repository.namesakes(&place.tail(1));
+    let mut namesakes = repository.namesakes(place.tail(1));
     namesakes.retain(|path| repository.file(path).is_some());
     // The job may be submitted from another folder, and a program may look for its configuration in one.
-    let whole = format!("/{}", place.tail(usize::MAX));
+    let whole = format!("/{}", place.path());
     let is_open = role == Role::Configuration
         || repository.script_folder() != Some("")
         || namesakes.len() > 1;
@@ -296,11 +293,16 @@ fn namesake<'r>(repository: &'r Repository, place: &Place, role: Role) -> Namesa
 
 /// Does the call test for the file, or name it or what it could be made from, as `trial.ipynb` is for `trial.py`?
 fn may_make(call: &Call, name: &str) -> bool {
+    let stem = stem(name);
     let is_named = |arg: &Arg| {
-        let given = base_name(arg.text().rsplit('=').next().unwrap_or(""));
+        let start = arg
+            .text()
+            .bytes()
+            .rposition(|byte| matches!(byte, b'=' | b'/'));
+        let given = &arg.text()[start.map_or(0, |at| at + 1)..];
         given == name
             || given
-                .strip_prefix(stem(name))
+                .strip_prefix(stem)
                 .is_some_and(|rest| rest.starts_with('.'))
     };
     !matches!(call.name(), "echo" | "printf" | "eval" | "exec") && call.args.iter().any(is_named)

@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 use crate::doubt::Doubts;
 use crate::shell::{Marks, Value};
+use crate::text::bytes::split;
 use crate::text::source::{SourceFile, Span};
 pub use checkout::Cache;
 pub use data::Data;
@@ -106,9 +107,7 @@ impl<'a> Files<'a> {
     /// The file that `path` names, for a process that works in `folder`.
     pub fn find(&mut self, path: Value, folder: Value) -> Option<Found<'a>> {
         let repository = self.repository?;
-        let spelt = path
-            .suffix()
-            .split('/')
+        let spelt = split(path.suffix(), b'/')
             .filter(|name| !matches!(*name, "" | "." | ".."))
             .count();
         let key = (Place::of(path, folder)?, spelt);

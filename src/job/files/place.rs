@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use crate::job::marks::Resource;
-use crate::shell::Value;
+use crate::shell::{Value, base_name};
+use crate::text::bytes::split;
 
 /// A longer path is not looked for.
 const MAX_COMPONENTS: usize = 32;
@@ -17,7 +18,10 @@ pub struct Place {
     pub is_absolute: bool,
     /// How many folders it first climbs.
     pub up: usize,
-    pub components: Vec<String>,
+    /// The names after that, with slashes between them.
+    path: String,
+    /// How many names those are.
+    pub depth: usize,
 }
 
 impl Place {
@@ -52,7 +56,8 @@ impl Place {
             is_relative,
             is_absolute: unknowns == 0 && known.starts_with('/'),
             up: 0,
-            components: Vec::new(),
+            path: String::new(),
+            depth: 0,
         }
         .join(whole)
     }
@@ -62,7 +67,8 @@ impl Place {
             is_relative: true,
             is_absolute: false,
             up: 0,
-            components: Vec::new(),
+            path: String::new(),
+            depth: 0,
         }
         .join(path)
     }
@@ -70,35 +76,49 @@ impl Place {
     /// What is left of it and of `path` without the names in which both end.
     pub fn start_before<'p>(&self, mut path: &'p str) -> (Place, &'p str) {
         let mut start = self.clone();
-        while start
-            .components
-            .pop_if(|name| !path.is_empty() && path.rsplit('/').next() == Some(name))
-            .is_some()
-        {
+        while !path.is_empty() && start.name() == Some(base_name(path)) {
+            start.pop();
             path = parent(path);
         }
         (start, path)
     }
 
     /// The rest of it, if it starts as `start` does.
-    pub fn after(&self, start: &Place) -> Option<String> {
-        let is_alike = (self.is_relative, self.up) == (start.is_relative, start.up);
-        Some(
-            self.components
-                .strip_prefix(&start.components[..])
-                .filter(|_| is_alike)?
-                .join("/"),
-        )
+    pub fn after(&self, start: &Place) -> Option<&str> {
+        let rest = self.tail(self.depth.checked_sub(start.depth)?);
+        let before = self.path[..self.path.len() - rest.len()].trim_end_matches('/');
+        ((self.is_relative, self.up, before) == (start.is_relative, start.up, &start.path))
+            .then_some(rest)
+    }
+
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// Its last name.
+    pub fn name(&self) -> Option<&str> {
+        (self.depth > 0).then(|| base_name(&self.path))
+    }
+
+    /// Drops its last name.
+    pub fn pop(&mut self) {
+        self.path.truncate(parent(&self.path).len());
+        self.depth = self.depth.saturating_sub(1);
     }
 
     pub fn join(mut self, path: &str) -> Option<Place> {
-        for component in path.split('/') {
-            match component {
+        self.path.reserve(path.len() + 1);
+        for name in split(path, b'/') {
+            match name {
                 "" | "." => {}
-                ".." if self.components.pop().is_some() => {}
+                ".." if self.depth > 0 => self.pop(),
                 ".." => self.up += 1,
-                _ if self.components.len() == MAX_COMPONENTS => return None,
-                name => self.components.push(name.into()),
+                _ if self.depth == MAX_COMPONENTS => return None,
+                _ => {
+                    self.path.extend((self.depth > 0).then_some('/'));
+                    self.path += name;
+                    self.depth += 1;
+                }
             }
         }
         Some(self)
@@ -106,7 +126,7 @@ impl Place {
 
     /// The rest of an absolute path that starts with `folder`.
     pub fn inside(&self, folder: &Path) -> Option<String> {
-        let path = Path::new("/").join(self.tail(MAX_COMPONENTS));
+        let path = Path::new("/").join(&self.path);
         Some(
             path.strip_prefix(folder)
                 .ok()
@@ -117,16 +137,15 @@ impl Place {
     }
 
     /// Its last `length` names.
-    pub fn tail(&self, length: usize) -> String {
-        self.components[self.components.len().saturating_sub(length)..].join("/")
+    pub fn tail(&self, length: usize) -> &str {
+        let dropped = split(&self.path, b'/').take(self.depth.saturating_sub(length));
+        let start: usize = dropped.map(|name| name.len() + 1).sum();
+        self.path.get(start..).unwrap_or("")
     }
 
     /// Its path from the top of the repository, if it starts at the folder `base` there and stays inside.
     pub fn below(&self, base: &str) -> Option<String> {
-        Some(joined(
-            ancestors(base).nth(self.up)?,
-            &self.tail(MAX_COMPONENTS),
-        ))
+        Some(joined(ancestors(base).nth(self.up)?, &self.path))
     }
 }
 
@@ -138,13 +157,13 @@ pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> + Clone {
 }
 
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    &path[..(path.len() - base_name(path).len()).saturating_sub(1)]
 }
 
 pub fn joined(folder: &str, path: &str) -> String {
-    if folder.is_empty() || path.is_empty() {
-        [folder, path].concat()
-    } else {
-        [folder, path].join("/")
+    let mut whole = String::with_capacity(folder.len() + 1 + path.len()) + folder;
+    if !folder.is_empty() && !path.is_empty() {
+        whole.push('/');
     }
+    whole + path
 }

@@ -15,8 +15,9 @@ pub struct Repository {
     cache: Arc<Cache>,
     checkout: OnceCell<Option<Home>>,
     /// Keeps what it has handed out, should the cache let it go.
-    kept: typed_arena::Arena<Arc<File>>,
-    asked: RefCell<Vec<String>>,
+    kept: OnceCell<typed_arena::Arena<Arc<File>>>,
+    /// The paths that were looked for, each with a NUL after it.
+    asked: RefCell<String>,
 }
 
 impl Repository {
@@ -64,11 +65,13 @@ impl Repository {
     pub(super) fn file(&self, path: &str) -> Option<&File> {
         let (checkout, _) = self.checkout()?;
         let mut asked = self.asked.borrow_mut();
-        asked.push(path.into());
+        asked.extend([path, "\0"]);
         let file = checkout.file(path)?;
         // A link's target counts too.
-        asked.extend((file.path() != path).then(|| file.path().into()));
-        Some(self.kept.alloc(file))
+        if file.path() != path {
+            asked.extend([file.path(), "\0"]);
+        }
+        Some(self.kept.get_or_init(Default::default).alloc(file))
     }
 
     pub(super) fn is_folder(&self, path: &str) -> bool {
@@ -90,9 +93,11 @@ impl Repository {
             .is_none_or(|(checkout, _)| checkout.may_lack(path))
     }
 
+    /// In order. Empty if there are too many to tell.
     pub(super) fn names_in(&self, folder: &str) -> Arc<[String]> {
         self.checkout()
-            .map(|(checkout, _)| checkout.folders.names_in(folder))
+            .and_then(|(checkout, _)| checkout.folders.listing(folder))
+            .map(|listing| listing.names)
             .unwrap_or_default()
     }
 
@@ -132,7 +137,8 @@ impl Repository {
 
     /// The absolute path of each file that was looked for, there or not. A change to one may change the findings.
     pub fn asked(&self) -> Vec<PathBuf> {
-        let mut asked = self.asked.borrow_mut();
+        let all = self.asked.borrow();
+        let mut asked: Vec<&str> = all.split_terminator('\0').collect();
         asked.sort_unstable();
         asked.dedup();
         let root = self

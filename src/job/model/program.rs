@@ -113,9 +113,10 @@ impl<'a> Program<'a> {
 
     /// The script or input file of a program that `tools::threaded` knows, with its language.
     pub fn tool_script(&self) -> Option<(&'static Script, Arg<'a>)> {
+        let name = self.name();
         let language = SCRIPTS
             .iter()
-            .find(|language| language.programs.contains(&self.name()))?;
+            .find(|language| language.programs.contains(&name))?;
         Some((
             language,
             *self.args.iter().find(|arg| {

@@ -32,6 +32,28 @@ pub struct Settings<'a> {
     words: &'a [Arg<'a>],
     files: &'a [Configuration<'a>],
     purpose: Purpose,
+    /// A bit for each name among the words. Most names that are asked for are not given, and this tells at once.
+    digest: u128,
+}
+
+fn digest(name: &[u8]) -> u128 {
+    // `-` and `_` are alike in a name, and neither starts or ends one.
+    match name {
+        [] => 0,
+        [first, ..] => {
+            let last = name[name.len() - 1];
+            1 << ((usize::from(*first) + 5 * usize::from(last) + 17 * name.len()) % 128)
+        }
+    }
+}
+
+/// The name in `--name`, `--name=value` or `name=value`.
+fn name_in(word: &str) -> Option<&str> {
+    let bare = word.trim_start_matches(['-', '+']);
+    match bare.bytes().position(|byte| byte == b'=') {
+        Some(sign) => Some(&bare[..sign]),
+        None => word.starts_with('-').then_some(bare),
+    }
 }
 
 /// Options take `-` and `_` alike.
@@ -51,13 +73,23 @@ impl<'a> Settings<'a> {
             words,
             files,
             purpose: Purpose::Settings,
+            digest: words
+                .iter()
+                .filter_map(|word| name_in(word.text()))
+                .fold(0, |bits, name| bits | digest(name.as_bytes())),
         }
+    }
+
+    /// Is nothing set at all?
+    pub fn is_empty(self) -> bool {
+        self.digest == 0 && self.files.is_empty()
     }
 
     /// Those in the file that the same program hands to DeepSpeed.
     pub fn of_deepspeed(self) -> Self {
         Settings {
             words: &[],
+            digest: 0,
             purpose: Purpose::DeepSpeed,
             ..self
         }
@@ -108,6 +140,11 @@ impl<'a> Settings<'a> {
         Some(setting)
     }
 
+    #[inline]
+    fn may_have(&self, name: &str) -> bool {
+        self.digest & digest(name.as_bytes()) != 0 || !self.files.is_empty()
+    }
+
     fn as_written(self, name: &str) -> Option<Setting<'a>> {
         self.option(name).or_else(|| {
             // A null in a later file takes an earlier value back.
@@ -145,6 +182,9 @@ impl<'a> Settings<'a> {
 
     /// The last `--name value`, `--name=value` or `name=value`.
     fn option(self, name: &str) -> Option<Setting<'a>> {
+        if self.digest & digest(name.as_bytes()) == 0 {
+            return None;
+        }
         self.words
             .iter()
             .enumerate()
@@ -191,7 +231,8 @@ impl<'a> Settings<'a> {
 
     /// The number under the first of these names that is given. One that is left to the framework counts as not given.
     pub fn count(self, names: &[&str]) -> Asked {
-        let Some(setting) = names.iter().find_map(|name| self.get(name)) else {
+        let mut names = names.iter().filter(|name| self.may_have(name));
+        let Some(setting) = names.find_map(|name| self.get(name)) else {
             return Asked::No;
         };
         let Some(Arg { value, .. }) = setting.value else {
@@ -215,6 +256,7 @@ impl<'a> Settings<'a> {
         let is_off = |value: Arg| value.text().eq_ignore_ascii_case("false");
         names
             .iter()
+            .filter(|name| self.may_have(name))
             .filter_map(|name| self.as_written(name))
             .any(|setting| !setting.value.is_some_and(is_off))
     }

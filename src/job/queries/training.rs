@@ -64,32 +64,26 @@ impl<'a> Job<'a> {
     pub fn global_batch(&self, launch: &Launch<'a>) -> Option<Count> {
         self.trainings_of(launch)
             .iter()
-            .flatten()
             .find_map(Training::global_batch)
     }
 
     pub(in crate::job) fn find_trainings(&self) -> Vec<(usize, Training<'a>)> {
-        let of = |(index, launch)| {
-            self.trainings_of(launch)
-                .into_iter()
-                .flatten()
-                .map(move |training| (index, training))
-        };
+        let of = |(index, launch)| std::iter::repeat(index).zip(self.trainings_of(launch));
         self.launches.iter().enumerate().flat_map(of).collect()
     }
 
-    fn trainings_of(&self, launch: &Launch<'a>) -> [Option<Training<'a>>; 2] {
+    fn trainings_of(&self, launch: &Launch<'a>) -> Vec<Training<'a>> {
         let (settings, entry) = (
             self.settings(launch),
             base_name(launch.program.entry_word().map_or("", |word| word.text())),
         );
         let is_own = |trainer: &Trainer| {
-            trainer
-                .programs
-                .iter()
-                .any(|start| entry.starts_with(start))
+            let is_start = |start: &&str| {
+                start.as_bytes().first() == entry.as_bytes().first() && entry.starts_with(start)
+            };
+            trainer.programs.iter().any(is_start)
         };
-        let has_signs = |trainer: &Trainer| settings.has_any(trainer.signs);
+        let has_signs = |trainer: &Trainer| !settings.is_empty() && settings.has_any(trainer.signs);
         // A server needs no sign. Any other program may be named like a framework's by chance.
         let own = TRAINERS.iter().find(|trainer| {
             is_own(trainer) && (trainer.workers == Workers::Own || has_signs(trainer))
@@ -97,8 +91,11 @@ impl<'a> Job<'a> {
         let trainer = own.or_else(|| {
             TRAINERS
                 .iter()
-                .find(|trainer| has_signs(trainer) || is_own(trainer) && !trainer.has_recipes)
+                .find(|trainer| has_signs(trainer) || !trainer.has_recipes && is_own(trainer))
         });
+        if trainer.is_none() && launch.inputs.configurations.is_empty() {
+            return Vec::new();
+        }
         let main = trainer.map(|trainer| Training::new(trainer, settings, launch, is_own(trainer)));
         let deepspeed = settings
             .of_deepspeed()
@@ -124,6 +121,6 @@ impl<'a> Job<'a> {
                 }
                 own
             });
-        [main, deepspeed]
+        main.into_iter().chain(deepspeed).collect()
     }
 }

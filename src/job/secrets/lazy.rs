@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::ops::Deref;
+use std::rc::Rc;
 
 use super::Redactor;
 use crate::job::Job;
@@ -10,14 +11,14 @@ use crate::job::Job;
 #[derive(Default)]
 pub struct LazyRedactor<'a> {
     earlier: Redactor,
-    last: Option<Box<Job<'a>>>,
+    last: Option<Rc<Job<'a>>>,
     whole: OnceCell<Redactor>,
 }
 
 impl<'a> LazyRedactor<'a> {
-    pub fn learn_job(&mut self, job: Job<'a>) {
+    pub fn learn_job(&mut self, job: Rc<Job<'a>>) {
         self.whole.take();
-        if let Some(before) = self.last.replace(Box::new(job)) {
+        if let Some(before) = self.last.replace(job) {
             self.earlier.learn_job(&before);
         }
     }

@@ -10,11 +10,12 @@ mod scan;
 mod traced;
 mod written;
 
-use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 use super::{Job, has_header};
 use crate::shell::{Kind, Part};
-use crate::text::secrets::{IN_KEY, SHORTEST_KEY, holds_real_key, is_token, looks_random, runs};
+use crate::text::bytes::split;
+use crate::text::secrets::{SHORTEST_KEY, holds_real_key, is_token, long_runs, looks_random};
 use crate::text::source::Span;
 use crate::tools::credentials;
 pub use lazy::LazyRedactor;
@@ -23,17 +24,19 @@ pub use redactor::Redactor;
 /// A shorter value is a switch, whatever its variable is called.
 const SHORTEST_SECRET: usize = 4;
 
-/// A quick look, which spares most scripts the search.
-fn may_hold_key(text: &str) -> bool {
-    let long = runs(text, &IN_KEY)
-        .filter(|run| run.len() >= SHORTEST_KEY)
-        .map(|run| &text[run]);
-    long.flat_map(|run| run.split('=')).any(|run| {
-        let run = run.trim_start_matches('-');
-        looks_random(run)
-            || run
-                .split('/')
-                .any(|name| is_token(name) || name.len() < run.len() && looks_random(name))
+/// The runs of a text that may be or hold a real key. Most scripts have none, which spares them the search.
+fn suspects(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_long = |piece: &&str| piece.len() >= SHORTEST_KEY;
+    let may_hold_key = move |piece: &str| {
+        let piece = piece.trim_start_matches('-');
+        let mut names = split(piece, b'/').filter(is_long);
+        names.any(|name| is_token(name) || name.len() < piece.len() && looks_random(name))
+            || looks_random(piece)
+    };
+    long_runs(text).filter(move |run| {
+        split(&text[run.clone()], b'=')
+            .filter(is_long)
+            .any(may_hold_key)
     })
 }
 
@@ -46,26 +49,28 @@ impl Job<'_> {
 
     /// Where real keys are written, in the script and in the files that it takes them from.
     pub fn written_keys(&self) -> Vec<Span> {
-        let read = self
-            .files
-            .iter()
-            .skip(1)
-            .filter(|file| !file.name.ends_with(".py"))
-            .map(|file| &*file.text);
-        if !read.chain([self.subject.script.text]).any(may_hold_key) {
+        let script = self.subject.script;
+        let mut suspect: Vec<Span> = suspects(script.text).map(|run| script.span(run)).collect();
+        for (file, number) in self.files.iter().zip(0..).skip(1) {
+            if !file.name.ends_with(".py") {
+                suspect.extend(suspects(&file.text).map(|run| Span::new(number, run)));
+            }
+        }
+        if suspect.is_empty() {
             return Vec::new();
         }
-        let script = self.subject.script;
+        suspect.sort();
         let written = scan::secrets(script.text)
             .into_iter()
             .filter(|range| holds_real_key(&script.text[range.clone()]));
-        let mut seen = FxHashMap::default();
         let is_suspect = |part: &Part| {
-            let is_long = matches!(part.kind, Kind::Written) && part.text.len() >= SHORTEST_KEY;
-            is_long
-                && *seen
-                    .entry((part.text.as_ptr(), part.text.len()))
-                    .or_insert_with(|| may_hold_key(part.text))
+            let Span { file, start, end } = part.span;
+            let overlaps = || {
+                let before = suspect.partition_point(|run| (run.file, run.start) < (file, end));
+                let last = suspect[..before].last();
+                last.is_some_and(|run| run.file == file && run.end > start)
+            };
+            matches!(part.kind, Kind::Written) && part.text.len() >= SHORTEST_KEY && overlaps()
         };
         let traced = traced::secrets(self, is_suspect)
             .into_iter()

@@ -45,7 +45,7 @@ pub fn secrets(text: &str) -> Vec<Range<usize>> {
         .into_iter()
         .for_each(|stretch| scan.stretch(stretch));
     if !scan.pending.is_empty() {
-        scan.follow_variables(&places.assignments);
+        scan.follow_variables(&places::assignments(text));
     }
     scan.found.sort_by_key(|range| range.start);
     scan.found.dedup_by(|next, kept| {

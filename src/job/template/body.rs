@@ -10,6 +10,7 @@ use super::spelling::{self, Spelling, asks_to_be_replaced};
 use crate::shell::syntax::ast::{self, Command};
 use crate::shell::syntax::{Script, placeholder_length};
 use crate::shell::{Input, Text, name_length};
+use crate::text::bytes::Stems;
 use crate::tools::credentials;
 
 /// Commands that print text or fill templates themselves.
@@ -30,7 +31,10 @@ const USUAL: [Spelling; 4] = [
 ];
 
 pub fn holes(script: &Input, syntax: &Script, in_header: &[Hole], is_declared: bool) -> Vec<Hole> {
-    let has_statements = || script.text.contains("\n{%") || script.text.contains("\n<%");
+    let has_statements = || {
+        let bytes = script.text.as_bytes();
+        memchr::memchr_iter(b'%', bytes).any(|at| matches!(bytes[..at], [.., b'\n', b'{' | b'<']))
+    };
     let is_template = is_declared
         || in_header
             .iter()
@@ -42,7 +46,7 @@ pub fn holes(script: &Input, syntax: &Script, in_header: &[Hole], is_declared: b
         Vec::new()
     };
     holes.retain(|hole| !is_in_comment(syntax, hole));
-    let mut assigned = FxHashSet::default();
+    let (mut assigned, mut newly_assigned) = (FxHashSet::default(), Vec::new());
     ast::walk(syntax.body, &mut |statement| {
         let Command::Simple { assignments, words } = statement.command else {
             return;
@@ -52,8 +56,12 @@ pub fn holes(script: &Input, syntax: &Script, in_header: &[Hole], is_declared: b
                 .iter()
                 .chain(words.iter().filter_map(|word| word.assignment()))
         };
+        newly_assigned.extend(assignments().map(|assignment| assignment.name));
+        if !may_hold_hole(statement.text.as_str()) {
+            return;
+        }
         let first = holes.len();
-        assigned.extend(assignments().map(|assignment| assignment.name));
+        assigned.extend(newly_assigned.drain(..));
         in_command(statement.text, &assigned, &mut holes);
         if holes.len() > first {
             let found = holes.split_off(first);
@@ -122,6 +130,14 @@ fn in_template(text: &str, in_header: &[Hole], is_declared: bool) -> Vec<Hole> {
         }));
     }
     holes
+}
+
+/// A quick look, which spares nearly every command the search.
+fn may_hold_hole(command: &str) -> bool {
+    // The marks that can start a whole value.
+    const MARKS: [&str; 9] = [" {", "={", "\"{", "{{", "<", "@", "%", "#", "__"];
+    static SIGNS: Stems = Stems::new(&MARKS).and(&spelling::ASKING);
+    command.starts_with('{') || SIGNS.any_in(command)
 }
 
 /// `assigned` are the variables that the script has set so far.

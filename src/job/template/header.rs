@@ -7,6 +7,7 @@ use super::spelling::{self, Spelling, asks_to_be_replaced, is_tag};
 use crate::shell::options::Setting;
 use crate::shell::{Text, name_length};
 use crate::slurm::{Directive, FlawKind, Header, RefusalCause, values};
+use crate::text::bytes::{ByteSet, Stems, split};
 
 /// Options whose values are free text, or have brackets of their own.
 const FREE_TEXT: [&str; 3] = ["comment", "extra", "wrap"];
@@ -26,7 +27,8 @@ pub fn holes(header: &Header, is_declared: bool) -> Vec<Hole> {
     {
         let is_refused = !header.refusing(directive.line.span()).is_empty();
         let is_free_text = |word: &str| {
-            FREE_TEXT.contains(&word.trim_start_matches('-').split('=').next().unwrap_or(""))
+            let name = split(word.trim_start_matches('-'), b'=').next();
+            name.is_some_and(|name| FREE_TEXT.contains(&name))
         };
         if is_refused || !directive.words.iter().any(|word| is_free_text(word.text())) {
             let start = directive.line.range().start;
@@ -66,13 +68,8 @@ pub fn holes(header: &Header, is_declared: bool) -> Vec<Hole> {
 
 /// A quick look for anything that `marked` may find, past the directive's own `#`.
 fn has_mark(directive: &Directive) -> bool {
-    let mut pairs = directive.line.as_str().as_bytes().array_windows();
-    pairs.any(|pair| {
-        matches!(
-            pair,
-            [_, b'{' | b'<' | b'[' | b'@' | b'%' | b'#' | b'!' | b'$'] | b"__"
-        )
-    })
+    static MARKS: Stems = Stems::new(&["{", "<", "[", "@", "%", "#", "!", "$", "__"]);
+    MARKS.any_in(directive.line.as_str().get(1..).unwrap_or(""))
 }
 
 /// The holes that are known by their marks, as places in the directive's line.
@@ -88,6 +85,17 @@ fn marked(directive: &Directive, is_refused: bool, is_declared: bool) -> Vec<Hol
     let mut add = |range: Option<Range<usize>>, spelling| {
         holes.extend(range.map(|range| Hole { range, spelling }))
     };
+
+    for (range, word) in spelling::words(if is_refused { code } else { "" }) {
+        if word.starts_with("%d") || word.starts_with("%s") {
+            add(Some(range.start..range.start + 2), Spelling::Tag);
+        }
+    }
+    // Most lines come this far only for the `%j` of a log or the `@` of an address.
+    const NO_OPENERS: ByteSet = ByteSet::all_but(b"<[{($");
+    if NO_OPENERS.run(code.as_bytes()) == code.len() {
+        return holes;
+    }
 
     let mut searched = 0;
     while let Some(found) = spelling::between(&code[searched..], '<', '>') {
@@ -141,11 +149,6 @@ fn marked(directive: &Directive, is_refused: bool, is_declared: bool) -> Vec<Hol
             .filter(is_unmarked),
         Spelling::Words,
     );
-    for (range, word) in spelling::words(code) {
-        if is_refused && (word.starts_with("%d") || word.starts_with("%s")) {
-            add(Some(range.start..range.start + 2), Spelling::Tag);
-        }
-    }
     add(
         code.find("%(")
             .and_then(|at| Some(at..at + code[at..].find(")s").or(code[at..].find(")d"))? + 2)),
@@ -168,10 +171,12 @@ fn marked(directive: &Directive, is_refused: bool, is_declared: bool) -> Vec<Hol
 
 /// A value that is known for a stand-in by its words.
 fn in_value(header: &Header, setting: &Setting) -> Option<Hole> {
-    let (option, value) = (
-        setting.name(),
-        setting.known().filter(|value| !value.contains('$'))?,
-    );
+    let (option, value) = (setting.name(), setting.known()?);
+    let is_gpus = option == "gres" || option.starts_with("gpus");
+    let may_hold_tag = is_gpus || SITE_NAMES.contains(&option) || !header.refusals.is_empty();
+    if !may_hold_tag && !spelling::may_ask_to_be_replaced(value) || value.contains('$') {
+        return None;
+    }
     let directive = header.directive_at(setting.value?.word)?;
     let whole = |spelling| locate(directive, value, spelling);
     let by_word = |is_tag: fn(&str) -> bool| {
@@ -192,7 +197,7 @@ fn in_value(header: &Header, setting: &Setting) -> Option<Hole> {
         return by_word(|_| false);
     }
     // sbatch takes any word for the type of a GPU.
-    if option == "gres" || option.starts_with("gpus") {
+    if is_gpus {
         return by_word(|word| {
             is_letter(word) || is_tag(word) && !word.contains(|c: char| c.is_ascii_digit())
         });

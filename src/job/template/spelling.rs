@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Hole;
 use crate::shell::{is_name, name_length};
-use crate::text::bytes::ByteSet;
+use crate::text::bytes::{ByteSet, Stems};
 use crate::text::secrets::runs;
 
 /// A closing mark is looked for this far ahead, so that a file of opening marks takes linear time.
@@ -12,6 +12,11 @@ const LONGEST_HOLE: usize = 1000;
 
 /// Shorter names between two marks are more often something else, such as the `%A_%a` of a log's name.
 const SHORTEST_NAME: usize = 3;
+
+/// Each word that asks to be replaced holds one of these.
+pub const ASKING: [&str; 10] = [
+    "your", "todo", "fixme", "tbd", "change", "replace", "xxx", "...", "???", "\u{2026}",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Spelling {
@@ -119,6 +124,12 @@ pub fn is_tag(word: &str) -> bool {
     word.contains('_') && is_name(word) && !word.contains(char::is_lowercase)
 }
 
+/// A quick look for a piece of any word that asks to be replaced.
+pub fn may_ask_to_be_replaced(text: &str) -> bool {
+    static PIECES: Stems = Stems::new(&ASKING);
+    PIECES.any_in(text)
+}
+
 /// Does this word or path component tell its reader to replace it?
 pub fn asks_to_be_replaced(word: &str) -> bool {
     const WHOLE: [&str; 9] = [
@@ -135,6 +146,9 @@ pub fn asks_to_be_replaced(word: &str) -> bool {
     const AFTER_YOUR: [&str; 9] = [
         "_", "-", ".", "account", "project", "user", "name", "email", "env",
     ];
+    if !may_ask_to_be_replaced(word) {
+        return false;
+    }
     let word = word.trim_matches('*').to_ascii_lowercase();
     let is_yours = word.match_indices("your").any(|(at, your)| {
         !word[..at].ends_with(|c: char| c.is_alphabetic() || c == '-')
@@ -152,9 +166,9 @@ pub fn words(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     runs(text, &IN_WORD).map(|range| (range.clone(), &text[range]))
 }
 
-/// The first place between these two marks.
+/// The first place between these two ASCII marks.
 pub fn between(text: &str, open: char, close: char) -> Option<Range<usize>> {
-    let start = text.find(open)?;
+    let start = text.bytes().position(|byte| char::from(byte) == open)?;
     let first_close = start + text[start..].find(close)?;
     Some(start..text.len() - text[first_close..].trim_start_matches(close).len())
 }

@@ -7,7 +7,12 @@ use crate::job::marks::{self, Resource};
 use crate::job::model::{Entry, Program};
 use crate::shell::eval::Call;
 use crate::shell::{Arg, Bounds, Kind, Marks, Part, Value};
+use crate::text::bytes::Stems;
 use crate::text::source::Span;
+
+/// What a command that draws something holds. The case matters: to `date`, `%n` is only a line end.
+const DRAWING: [&str; 4] = ["%N", "random", "bind((", "uuid"];
+static MAY_DRAW: Stems = Stems::new(&DRAWING);
 
 /// Marks the output of a command that gives each task something else.
 fn drawn(shell: &JobShell, program: &[Arg]) -> Marks {
@@ -19,9 +24,8 @@ fn drawn(shell: &JobShell, program: &[Arg]) -> Marks {
         program.first().and_then(Arg::program),
         Some("shuf" | "uuidgen" | "mktemp" | "od")
     ) || program.iter().any(|arg| {
-        ["%N", "random", "bind((", "uuid"]
-            .iter()
-            .any(|hint| arg.text().contains(hint))
+        let text = arg.text();
+        MAY_DRAW.any_in(text) && DRAWING.iter().any(|hint| text.contains(hint))
     });
     if random {
         inputs | marks::DRAWN_IN_TASK

@@ -1,5 +1,7 @@
 //! The files that a script writes, for as long as their content can be relied on.
 
+use std::cell::RefCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Condition, Host, Shell};
@@ -7,12 +9,12 @@ use crate::doubt::Doubts;
 use crate::shell::{Arg, Marks, Value, base_name};
 use crate::text::source::Span;
 
-#[derive(Clone, Copy)]
 struct Written<'a> {
     path: Value<'a>,
     /// The working folder at the time, if the script had changed it.
     folder: Option<&'a str>,
-    content: Value<'a>,
+    /// What was written, and each piece that was appended since it was last read.
+    content: RefCell<Vec<Value<'a>>>,
     /// The branch that wrote it.
     condition: Option<&'a Condition<'a>>,
 }
@@ -39,26 +41,25 @@ fn drawn_names(path: Value) -> impl Iterator<Item = Span> {
 }
 
 impl<'a, H: Host<'a>> Shell<'a, H> {
+    fn file_at(&self, path: Value<'a>) -> Option<&Written<'a>> {
+        let file = self.files.written.get(key(path.text))?;
+        let is_relative = !path.prefix().is_empty() && !path.text.starts_with('/');
+        let has_moved = is_relative && file.folder != self.changed_folder();
+        (!has_moved && drawn_names(file.path).eq(drawn_names(path))).then_some(file)
+    }
+
     /// What the script itself has written to this path so far.
     pub fn written(&self, path: Value<'a>) -> Option<Value<'a>> {
-        let Written {
-            path: own,
-            folder,
-            content,
-            condition,
-        } = *self.files.written.get(key(path.text))?;
-        let is_relative = !path.prefix().is_empty() && !path.text.starts_with('/');
-        if is_relative && folder != self.changed_folder() || !drawn_names(own).eq(drawn_names(path))
-        {
-            return None;
+        let file = self.file_at(path)?;
+        let mut pieces = file.content.borrow_mut();
+        if pieces.len() > 1 {
+            *pieces = vec![Value::join(self.arena, pieces.iter().copied(), "")];
         }
-        let is_sure =
-            condition.is_none_or(|branch| self.context.conditions().any(|own| own == branch));
-        Some(if is_sure {
-            content
-        } else {
-            content.marked(self.arena, Marks::PICKED)
-        })
+        let is_sure = file
+            .condition
+            .is_none_or(|branch| self.context.conditions().any(|own| own == branch));
+        let marks = if is_sure { Marks::NONE } else { Marks::PICKED };
+        Some(pieces.first()?.marked(self.arena, marks))
     }
 
     pub(super) fn write(&mut self, path: Value<'a>, content: Value<'a>) {
@@ -68,7 +69,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
             Written {
                 path,
                 folder: self.changed_folder(),
-                content,
+                content: RefCell::new(vec![content]),
                 condition: self.context.condition,
             },
         );
@@ -79,6 +80,15 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
     }
 
     pub(super) fn append(&mut self, path: Value<'a>, more: Value<'a>) {
+        // A loop may append thousands of lines, so the pieces are joined only when the file is read.
+        let condition = self.context.condition;
+        if self.spend(1)
+            && let Some(file) = self
+                .file_at(path)
+                .filter(|file| file.condition == condition)
+        {
+            return file.content.borrow_mut().push(more);
+        }
         let content = match self.written(path) {
             Some(before) if self.spend(1 + before.parts.len() / 8) => {
                 Value::join(self.arena, [before, more], "")

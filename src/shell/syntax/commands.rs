@@ -1,10 +1,10 @@
 //! Cuts a list of commands into tokens: whole simple commands, and the keywords around them.
 
-use super::ast::{Block, Command, Link, LoopHead, Redirect, Statement, Word};
+use super::ast::{Block, Command, Link, LoopHead, Redirect, Word};
 use super::lexer::{Lexer, Parsed, fail, unexpected};
 use super::redirects::PendingDocument;
 use super::words::Mode;
-use super::{MAX_STAGES, Oddity, ParseError, conditional, skeleton};
+use super::{MAX_STAGES, Oddity, ParseError, conditional, skeleton, statements};
 use crate::shell::{Text, name_length};
 use crate::text::source::Unreadable;
 
@@ -85,10 +85,27 @@ impl List<'_> {
     }
 }
 
-const KEYWORDS: [&str; 22] = [
-    "if", "then", "elif", "else", "fi", "for", "select", "while", "until", "do", "done", "case",
-    "esac", "in", "{", "}", "!", "time", "coproc", "function", "[[", "]]",
-];
+/// The reserved words that `text` may start with.
+fn keywords_for(text: &[u8]) -> &'static [&'static str] {
+    match text.first() {
+        Some(b'c') => &["case", "coproc"],
+        Some(b'd') => &["do", "done"],
+        Some(b'e') if text.get(1) == Some(&b's') => &["esac"],
+        Some(b'e') if text.get(1) == Some(&b'l') => &["elif", "else"],
+        Some(b'f') => &["fi", "for", "function"],
+        Some(b'i') => &["if", "in"],
+        Some(b's') => &["select"],
+        Some(b't') => &["then", "time"],
+        Some(b'u') => &["until"],
+        Some(b'w') => &["while"],
+        Some(b'{') => &["{"],
+        Some(b'}') => &["}"],
+        Some(b'!') => &["!"],
+        Some(b'[') => &["[["],
+        Some(b']') => &["]]"],
+        _ => &[],
+    }
+}
 
 const DECLARATIONS: [&str; 8] = [
     "export", "declare", "local", "readonly", "typeset", "eval", "let", "alias",
@@ -112,7 +129,9 @@ impl<'a> Lexer<'a> {
                 None => break,
                 Some(b'\n') => {
                     self.at += 1;
-                    self.read_documents(&mut list.documents, &mut list.tokens)?;
+                    if !list.documents.is_empty() {
+                        self.read_documents(&mut list.documents, &mut list.tokens)?;
+                    }
                     list.after_command = false;
                     if list.prefix.function.is_none() {
                         list.prefix = Prefix::default();
@@ -137,7 +156,7 @@ impl<'a> Lexer<'a> {
             Some(start) if !self.eat(")") => {
                 self.unclosed(start, &self.input.text[start..start + 2])
             }
-            _ => skeleton::assemble(self.arena, &list.tokens),
+            _ => statements::block(self.arena, &mut &list.tokens[..]),
         }
     }
 
@@ -203,10 +222,10 @@ impl<'a> Lexer<'a> {
         let keyword = match self.peek() {
             Some(b'(') => Some("("),
             Some(b')') => Some(")"),
-            first => KEYWORDS
+            _ => keywords_for(self.unread())
                 .iter()
                 .copied()
-                .find(|word| word.bytes().next() == first && self.sees_word(word)),
+                .find(|word| self.sees_word(word)),
         };
         if !list.wants_command() {
             list.stages = 0;
@@ -480,8 +499,10 @@ impl<'a> Lexer<'a> {
 
     fn simple(&mut self, list: &mut List<'a>) -> Parsed<'a, ()> {
         let (start, mut end) = (self.at, self.at);
-        let (mut assignments, mut redirects) = (Vec::new(), Vec::new());
-        let mut words = bumpalo::collections::Vec::<Word>::with_capacity_in(4, self.arena);
+        let (mut assignments, mut redirects) =
+            (bumpalo::collections::Vec::new_in(self.arena), Vec::new());
+        // A list that grew in the arena would be copied each time, since the words' pieces come after it.
+        let mut words = std::mem::take(&mut self.spare_words);
         let mut declares = false;
         loop {
             match self.peek() {
@@ -528,9 +549,11 @@ impl<'a> Lexer<'a> {
             }
         }
         let command = Command::Simple {
-            assignments: self.arena.alloc_slice_copy(&assignments),
-            words: words.into_bump_slice(),
+            assignments: assignments.into_bump_slice(),
+            words: self.arena.alloc_slice_copy(&words),
         };
+        words.clear();
+        self.spare_words = words;
         self.push(
             list,
             Role::Leaf(command),
@@ -543,50 +566,12 @@ impl<'a> Lexer<'a> {
 
 /// `--name`, or a setting such as Hydra's `model.depth=3`.
 fn is_option(word: &str) -> bool {
+    if name_length(word) == word.len() {
+        return false;
+    }
     let name = word.trim_start_matches(['-', '+']);
     let is_key = |key: &str| key.contains('.') && key.split('.').all(crate::shell::is_name);
     name.starts_with(|c: char| c.is_ascii_alphabetic())
         && (name.len() < word.len()
             || name.contains('=') && name.split('=').next().is_some_and(is_key))
-}
-
-impl<'a> Token<'a> {
-    /// The statement that runs from this token to `last`.
-    pub fn statement(
-        &self,
-        arena: &'a bumpalo::Bump,
-        command: Command<'a>,
-        last: &Token<'a>,
-    ) -> Statement<'a> {
-        let own = self.text.to(last.text);
-        let text = own
-            .input
-            .at(self.prefix.start.unwrap_or(own.range().start)..own.range().end);
-        let redirects = arena.alloc_slice_copy(&last.redirects);
-        let link = if self.prefix.in_background && last.link == Link::End {
-            Link::Background
-        } else {
-            last.link
-        };
-        let statement = Statement {
-            command,
-            redirects,
-            negated: self.prefix.negated,
-            link,
-            text,
-        };
-        let Some(name) = self.prefix.function else {
-            return statement;
-        };
-        let body = arena.alloc(Statement {
-            link: Link::End,
-            text: own,
-            ..statement
-        });
-        Statement {
-            command: Command::Function { name, body },
-            redirects: &[],
-            ..statement
-        }
-    }
 }

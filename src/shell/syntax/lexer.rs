@@ -2,6 +2,7 @@
 
 use bumpalo::Bump;
 
+use super::ast::Word;
 use super::{MAX_DEPTH, Oddity, ParseError, Script, Size};
 use crate::shell::{Input, Text};
 use crate::text::source::Unreadable;
@@ -22,6 +23,8 @@ pub struct Lexer<'a> {
     pub wildcards: usize,
     /// The strings that run over several lines, with their quotes.
     pub long_strings: Vec<Text<'a>>,
+    /// An empty list that the next command's words can use.
+    pub spare_words: Vec<Word<'a>>,
     pub found: Script<'a>,
 }
 
@@ -37,12 +40,16 @@ impl<'a> Lexer<'a> {
             extglob: false,
             wildcards: 0,
             long_strings: Vec::new(),
+            spare_words: Vec::new(),
             found: Script::default(),
         }
     }
 
     pub fn script(mut self, size: &mut Size) -> Script<'a> {
+        /// A usual script has fewer, and growing the list would cost more than reading them.
+        const ROOM_FOR_COMMENTS: usize = 60;
         self.size = *size;
+        self.found.comments.reserve(ROOM_FOR_COMMENTS);
         match self.block(None) {
             Ok(body) => self.found.body = body,
             Err(error) => self.found.error = Some(self.blame_open_quote(*error)),
@@ -102,7 +109,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Skips blanks, continuations and a comment, but not the end of the line.
-    #[inline]
+    #[inline(always)]
     pub fn skip_blanks(&mut self) {
         self.at += self
             .unread()
@@ -114,6 +121,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(never)]
     fn skip_more_than_spaces(&mut self) {
         let mut continuation = None;
         loop {

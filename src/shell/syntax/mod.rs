@@ -1,6 +1,6 @@
 //! Parsing. We lex words and simple commands ourselves, because tree-sitter-bash silently misreads
-//! about one real script in eleven. tree-sitter gets a skeleton of each compound statement and
-//! returns its structure, which is lowered once to the small tree in `ast`.
+//! about one real script in eleven. tree-sitter judges the keywords of each compound
+//! statement. The result is the small tree in `ast`.
 
 pub mod ast;
 mod commands;
@@ -12,6 +12,7 @@ mod quotes;
 mod redirects;
 mod size;
 mod skeleton;
+mod statements;
 mod words;
 
 use bumpalo::Bump;

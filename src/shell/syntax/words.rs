@@ -40,17 +40,43 @@ impl Mode {
 
 type Pieces<'a> = bumpalo::collections::Vec<'a, Piece<'a>>;
 
-/// Bytes that mean nothing special in any mode.
+/// Bytes that mean nothing special in any mode, in an ordinary word, and between double quotes.
 const PLAIN: ByteSet = ByteSet::all_but(b" \t\n;&|<>()[]{}\\'\"$`/:*~");
+const PLAIN_IF_BARE: ByteSet = ByteSet::all_but(b" \t\n;&|<>(){\\'\"$`*~");
+const PLAIN_IF_QUOTED: ByteSet = ByteSet::all_but(b"\\\"$`");
 
 impl<'a> Lexer<'a> {
+    #[inline]
     pub fn word(&mut self, mode: Mode) -> Parsed<'a, Word<'a>> {
+        self.size.add_word()?;
+        let start = self.at;
+        // Most words are plain text up to a blank, and most operands are empty.
+        match mode {
+            Mode::Bare
+                if let length @ 1.. = PLAIN_IF_BARE.run(self.unread())
+                    && matches!(self.ahead(length), Some(b' ' | b'\n')) =>
+            {
+                self.at += length;
+                Ok(Word {
+                    is_tame: true,
+                    ..self.bare(start)
+                })
+            }
+            Mode::Operand { .. } if self.peek() == Some(b'}') => Ok(Word {
+                pieces: &[],
+                text: self.since(start),
+                is_tame: true,
+            }),
+            _ => self.pieced_word(mode),
+        }
+    }
+
+    fn pieced_word(&mut self, mode: Mode) -> Parsed<'a, Word<'a>> {
         let (start, wildcards, mut pieces) = (
             self.at,
             self.wildcards,
             Pieces::with_capacity_in(1, self.arena),
         );
-        self.size.add_word()?;
         self.pieces(mode, &mut pieces)?;
         Ok(Word {
             pieces: pieces.into_bump_slice(),
@@ -59,6 +85,7 @@ impl<'a> Lexer<'a> {
         })
     }
 
+    #[inline]
     pub fn required_word(&mut self) -> Parsed<'a, Word<'a>> {
         let word = self.word(Mode::Bare)?;
         if word.text.range().is_empty() {
@@ -94,8 +121,13 @@ impl<'a> Lexer<'a> {
     fn pieces(&mut self, mode: Mode, pieces: &mut Pieces<'a>) -> Parsed<'a, ()> {
         let quote = mode.quote();
         let (mut run, mut brackets) = (self.at, 0usize);
+        let plain = match mode {
+            Mode::Bare => &PLAIN_IF_BARE,
+            Mode::Double | Mode::Document => &PLAIN_IF_QUOTED,
+            _ => &PLAIN,
+        };
         loop {
-            self.at += PLAIN.run(self.unread());
+            self.at += plain.run(self.unread());
             let Some(byte) = self.peek() else { break };
             let special = match byte {
                 b'\\' | b'$' | b'`' => true,
@@ -376,6 +408,9 @@ impl<'a> Lexer<'a> {
     pub fn assignment(&mut self, named: bool) -> Parsed<'a, Option<Assignment<'a>>> {
         let (start, rest) = (self.at, self.rest());
         let (name, after) = rest.split_at(if named { name_length(rest) } else { 0 });
+        if !matches!(after.as_bytes(), [b'=' | b'+' | b'[', ..]) {
+            return Ok(None);
+        }
         let assigns = |text: &str| text.starts_with('=') || text.starts_with("+=");
         let mut depth = 0usize;
         let indexed = after.starts_with('[')

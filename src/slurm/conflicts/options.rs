@@ -141,7 +141,9 @@ impl<'f, 'a> Finder<'f, 'a> {
 
     fn in_any_tool(&mut self, tool: Tool) {
         for (first, second, releases, _) in PAIRS {
-            if let Some((first, second)) = self.get(first).zip(self.get(second)) {
+            if let Some(first) = self.get(first)
+                && let Some(second) = self.get(second)
+            {
                 // Before sbatch itself minded this pair, the controller did.
                 let is_for_controller = tool == Tool::Sbatch && second.name() == "cpus-per-gpu";
                 self.pair(

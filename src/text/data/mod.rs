@@ -31,10 +31,11 @@ impl Format {
             ("json", Format::Json),
             ("toml", Format::Toml),
         ];
-        let (_, ending) = name.rsplit_once('.')?;
+        let longest = &name.as_bytes()[name.len().saturating_sub(".yaml".len())..];
+        let ending = &longest[longest.iter().rposition(|&byte| byte == b'.')? + 1..];
         formats
             .into_iter()
-            .find(|(own, _)| ending.eq_ignore_ascii_case(own))
+            .find(|(own, _)| ending.eq_ignore_ascii_case(own.as_bytes()))
             .map(|(_, format)| format)
     }
 

@@ -1,5 +1,7 @@
 //! What can be told about Python code from the names in it.
 
+use crate::text::bytes::Stems;
+
 /// Code that holds none of these cannot take part in setting a worker up, short of calling other code that does.
 #[rustfmt::skip]
 pub const SET_UP_WORDS: &[&str] = &[
@@ -83,12 +85,12 @@ pub fn sets_up_on_import(package: &str) -> bool {
 
 /// Does the name of an unseen function suggest that it sets workers up, or runs the whole training?
 pub fn may_set_up(path: &str) -> bool {
-    let name = path.rsplit('.').next().unwrap_or(path).to_ascii_lowercase();
-    let parts = [
+    static PARTS: Stems = Stems::new(&[
         "dist", "ddp", "slurm", "launch", "spawn", "parallel", "setup", "rank", "dotenv",
         "environ", "strategy",
-    ];
-    let ends = [
+    ]);
+    static HARMLESS: Stems = Stems::new(&["sampler", "logg", "kwargs", "weight", "print"]);
+    const ENDS: [&str; 8] = [
         "trainer",
         "runner",
         "cli",
@@ -98,23 +100,15 @@ pub fn may_set_up(path: &str) -> bool {
         "from_argparse_args",
         "pretrain",
     ];
-    let holds = |part: &&str| {
-        name.as_bytes()
-            .windows(part.len())
-            .any(|own| own[0] == part.as_bytes()[0] && own == part.as_bytes())
-    };
-    let is_suggestive = parts.iter().any(holds)
-        || ends.iter().any(|end| name.ends_with(end))
+    let name = path.rsplit('.').next().unwrap_or(path).to_ascii_lowercase();
+    let is_suggestive = PARTS.any_in(&name)
+        || ENDS.iter().any(|end| name.ends_with(end))
         || name.starts_with("init")
         || matches!(
             name.as_str(),
             "" | "run" | "exec" | "import_module" | "run_path" | "run_module"
         );
-    is_suggestive
-        && !["sampler", "logg", "kwargs", "weight", "print"]
-            .iter()
-            .any(holds)
-        && path != "hydra.main"
+    is_suggestive && !HARMLESS.any_in(&name) && path != "hydra.main"
 }
 
 /// Does the name of an unseen function suggest that it changes the object that it is given?

@@ -11,8 +11,8 @@ const MAX_WORDS_AFTER_LOGIN: usize = 12;
 const MAX_WORDS_AFTER_MENTION: usize = 4;
 
 impl Scanner<'_> {
-    /// Notes what a word says about its command, and what the command says about the word.
-    pub(super) fn command_word(&mut self, range: Range<usize>) {
+    /// Notes a word that stands where an earlier one leads us to expect a key.
+    fn expected_word(&mut self, range: Range<usize>) {
         let word = &self.text[range.clone()];
         let before = &self.text[..range.start];
         let follows_option = self.previous.starts_with('-');
@@ -35,6 +35,15 @@ impl Scanner<'_> {
                 self.places.stretches.push(range.clone());
             }
         }
+    }
+
+    /// Notes what a word says about its command, and what the command says about the word.
+    #[inline]
+    pub(super) fn command_word(&mut self, word: &str, range: Range<usize>, is_credential: bool) {
+        if self.command.words_to_key + self.command.words_to_mention > 0 {
+            self.expected_word(range.clone());
+        }
+        let before = self.text.as_bytes()[..range.start].last();
         match word {
             "echo" | "printf" => self.line.is_printing = true,
             "machine" => self.line.is_netrc = true,
@@ -42,13 +51,14 @@ impl Scanner<'_> {
                 self.line.reads = Some(Holds::Password)
             }
             _ if word.starts_with('-') => self.option(range.clone()),
-            _ => {
-                self.command.tool = credentials::tool(word)
-                    .filter(|_| !before.ends_with('='))
-                    .or(self.command.tool.take())
+            _ if before != Some(&b'=')
+                && let Some(tool) = credentials::tool(word) =>
+            {
+                self.command.tool = Some(tool)
             }
+            _ => {}
         }
-        if matches!(before.as_bytes(), [.., b'/' | b'=' | b'$' | b'{']) {
+        if matches!(before, Some(b'/' | b'=' | b'$' | b'{')) {
             return;
         }
         let is_login = credentials::takes_bare_key(word);
@@ -56,7 +66,7 @@ impl Scanner<'_> {
         if is_login && !self.line.is_printing {
             self.command.words_to_key = MAX_WORDS_AFTER_LOGIN;
             self.line.reads = self.line.reads.max(Some(Holds::Key));
-        } else if is_login || self.is_mention(range) {
+        } else if is_login || is_credential && self.is_mention(range) {
             self.command.words_to_mention = if self.line.is_printing {
                 1
             } else {
@@ -65,11 +75,11 @@ impl Scanner<'_> {
         }
     }
 
-    /// Does a word speak of a credential, without being an option or a variable?
+    /// Does the name of a credential only speak of one, without being an option or a variable?
     fn is_mention(&self, range: Range<usize>) -> bool {
         let word = &self.text[range.clone()];
         let stands_alone = !word.starts_with('-') && self.text[range.end..].starts_with([' ', '.']);
-        stands_alone && NAME_LENGTHS.contains(&word.len()) && credentials::held_by(word).is_some()
+        stands_alone && NAME_LENGTHS.contains(&word.len())
     }
 
     fn option(&mut self, range: Range<usize>) {

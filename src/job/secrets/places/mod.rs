@@ -17,15 +17,13 @@ use crate::tools::credentials::{self, Holds, Tool};
 const NAME_LENGTHS: Range<usize> = 2..80;
 
 #[derive(Default)]
-pub struct Places<'t> {
+pub struct Places {
     /// Where a value starts, and what it is taken for.
     pub values: Vec<(usize, Holds)>,
     /// Stretches in which whatever looks like a key is one.
     pub stretches: Vec<Range<usize>>,
     /// Secrets that their own form gives away.
     pub secrets: Vec<Range<usize>>,
-    /// Each name that is given a value, and where that starts.
-    pub assignments: Vec<(&'t str, usize)>,
 }
 
 /// What the words so far say about the command that they belong to.
@@ -55,7 +53,7 @@ struct Line {
 
 struct Scanner<'t> {
     text: &'t str,
-    places: Places<'t>,
+    places: Places,
     command: Command,
     line: Line,
     previous: &'t str,
@@ -63,7 +61,7 @@ struct Scanner<'t> {
     block_end: usize,
 }
 
-pub fn find(text: &str) -> Places<'_> {
+pub fn find(text: &str) -> Places {
     let (places, command, line) = Default::default();
     let (mut scanner, mut end) = (
         Scanner {
@@ -77,7 +75,15 @@ pub fn find(text: &str) -> Places<'_> {
         0,
     );
     for word in runs(text, &IN_WORD) {
-        scanner.between(end..word.start, word.clone());
+        // One blank, or one sign inside a word, says nothing. Most gaps are no more than that.
+        let is_plain = match text.as_bytes()[end..word.start] {
+            [b' '] => !scanner.line.is_printing,
+            [b'/' | b'.' | b'=' | b':' | b','] => true,
+            _ => false,
+        };
+        if !is_plain {
+            scanner.between(end..word.start, word.clone());
+        }
         scanner.word(word.clone());
         (scanner.previous, end) = (&text[word.clone()], word.end);
     }
@@ -85,7 +91,34 @@ pub fn find(text: &str) -> Places<'_> {
     scanner.places
 }
 
-impl<'t> Scanner<'t> {
+/// Each name that is given a value, and where that starts.
+pub fn assignments(text: &str) -> Vec<(&str, usize)> {
+    let assignment = |range: Range<usize>| {
+        let is_name = starts_word(text, range.start) && !text[range.end..].starts_with("://");
+        let (start, joint) = is_name.then(|| value_after(text, range.end))??;
+        (joint == Joint::Equals || joint == Joint::Colon && !is_prose(&text[start..]))
+            .then(|| (&text[range], start))
+    };
+    runs(text, &IN_WORD).filter_map(assignment).collect()
+}
+
+fn starts_word(text: &str, at: usize) -> bool {
+    matches!(
+        text.as_bytes()[..at],
+        [] | [.., b' ' | b'\t' | b'\n' | b'"' | b'\'' | b';' | b'(' | b'{']
+    )
+}
+
+/// `password: see the wiki` gives no value.
+fn is_prose(value: &str) -> bool {
+    let after_word = value.trim_start_matches(char::is_alphabetic);
+    after_word.len() < value.len()
+        && after_word
+            .strip_prefix(' ')
+            .is_some_and(|next| next.starts_with(char::is_alphabetic))
+}
+
+impl Scanner<'_> {
     /// Reads what lies between two words.
     fn between(&mut self, gap: Range<usize>, next: Range<usize>) {
         // A line that starts with an option was meant to go on from the one above, with a backslash or not.
@@ -172,60 +205,43 @@ impl<'t> Scanner<'t> {
     }
 
     fn word(&mut self, range: Range<usize>) {
-        let (word, after) = (&self.text[range.clone()], &self.text[range.end..]);
+        let (word, after) = (
+            &self.text[range.clone()],
+            &self.text.as_bytes()[range.end..],
+        );
         // In `${1:-KEY}` the dash is the shell's.
-        let bare = word.trim_start_matches('-');
+        let bare = &word[word.bytes().take_while(|&byte| byte == b'-').count()..];
         if is_token(bare) {
             return self.token(range.end - bare.len()..range.end);
         }
-        if after.starts_with("://") {
-            return self.url(range.end + "://".len());
+        match after {
+            [b':', b'/', b'/', ..] => return self.url(range.end + "://".len()),
+            // `user:KEY@host` may stand without a scheme.
+            [b'@', ..] if self.text[..range.start].ends_with(':') => {
+                self.places.stretches.push(range.clone())
+            }
+            _ => {}
         }
-        // `user:KEY@host` may stand without a scheme.
-        if after.starts_with('@') && self.text[..range.start].ends_with(':') {
-            self.places.stretches.push(range.clone());
-        }
-        self.command_word(range.clone());
+        let held = credentials::held_by(word);
+        self.command_word(word, range.clone(), held.is_some());
+        let follows_scheme = self.previous.eq_ignore_ascii_case("authorization");
         if word == "-----BEGIN" {
             self.private_key(range.end);
-        } else if NAME_LENGTHS.contains(&bare.len()) || after.starts_with(['=', ':']) {
-            self.name(range);
+        } else if (held.is_some() || follows_scheme)
+            && (NAME_LENGTHS.contains(&bare.len()) || matches!(after, [b'=' | b':', ..]))
+        {
+            self.name(range, held, follows_scheme);
         }
     }
 
-    /// A word that may name the value that follows it.
-    fn name(&mut self, range: Range<usize>) {
-        let name = &self.text[range.clone()];
-        let before = &self.text[..range.start];
-        let starts_word = matches!(
-            before.as_bytes(),
-            [] | [.., b' ' | b'\t' | b'\n' | b'"' | b'\'' | b';' | b'(' | b'{']
-        );
-        let (held, follows_scheme) = (
-            credentials::held_by(name),
-            self.previous.eq_ignore_ascii_case("authorization"),
-        );
-        // Nearly every word names no credential and starts no assignment.
-        let is_plain = matches!(self.text.as_bytes()[range.end..], [b' ', b'-' | b'a'..=b'z' | b'0'..=b'9', ..] | [b'/' | b'.', ..]);
-        if held.is_none() && !follows_scheme && (is_plain || !starts_word) {
-            return;
-        }
+    /// A word that may name the credential that follows it.
+    fn name(&mut self, range: Range<usize>, held: Option<Holds>, follows_scheme: bool) {
+        let (name, before) = (&self.text[range.clone()], &self.text[..range.start]);
         let Some((start, joint)) = value_after(self.text, range.end) else {
             return;
         };
         let value = &self.text[start..];
-        // `password: see the wiki` gives no value.
-        let is_prose = || {
-            let after_word = value.trim_start_matches(char::is_alphabetic);
-            after_word.len() < value.len()
-                && after_word
-                    .strip_prefix(' ')
-                    .is_some_and(|next| next.starts_with(char::is_alphabetic))
-        };
-        if starts_word && (joint == Joint::Equals || joint == Joint::Colon && !is_prose()) {
-            self.places.assignments.push((name, start));
-        }
-        let is_option = name.starts_with('-') && starts_word;
+        let is_option = name.starts_with('-') && starts_word(self.text, range.start);
         // In `Authorization: Basic VALUE` it is the scheme that names the value.
         let is_scheme = joint == Joint::Blank && follows_scheme;
         let holds = if is_scheme {
@@ -237,7 +253,7 @@ impl<'t> Scanner<'t> {
         let is_surely_a_value = match joint {
             Joint::Equals => true,
             Joint::Blank if is_option && value.starts_with("--") => return,
-            Joint::Colon => !is_prose(),
+            Joint::Colon => !is_prose(value),
             Joint::Blank => {
                 let is_setting = matches!(self.previous, "set" | "setenv")
                     || self.line.is_netrc && name == "password";

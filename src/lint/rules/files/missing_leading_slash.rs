@@ -4,8 +4,10 @@ use crate::lint::rules::prelude::*;
 
 /// The first two folders of a path with more below them. One alone, such as `data/`, is too common to tell.
 fn start(path: &str) -> Option<&str> {
-    let (end, _) = path.match_indices('/').nth(1)?;
-    (!path.starts_with(['.', '/', '~']) && !path.contains([' ', ':'])).then(|| &path[..end])
+    let mut slashes = (0..path.len()).filter(|&at| path.as_bytes()[at] == b'/');
+    let end = slashes.nth(1)?;
+    (!path.starts_with(['.', '/', '~']) && memchr::memchr2(b' ', b':', path.as_bytes()).is_none())
+        .then(|| &path[..end])
 }
 
 pub fn check(report: &mut Report) {
@@ -19,9 +21,13 @@ pub fn check(report: &mut Report) {
     };
     let (mut absolute, mut relative) = (FxHashMap::default(), Vec::new());
     for call in job.program_calls().filter(|call| !has_own_root(call)) {
-        for arg in call.args.iter().filter(|arg| arg.text().contains('/')) {
-            let offset = arg.value.prefix().find('=').map_or(0, |sign| sign + 1);
-            let path = &arg.value.prefix()[offset..];
+        for arg in call.args {
+            let known = arg.value.prefix();
+            if known.len() < "a/b/".len() || memchr::memchr(b'/', known.as_bytes()).is_none() {
+                continue;
+            }
+            let offset = memchr::memchr(b'=', known.as_bytes()).map_or(0, |sign| sign + 1);
+            let path = &known[offset..];
             match path.strip_prefix('/') {
                 Some(below) => absolute.extend(start(below).map(|start| (start, arg.span()))),
                 None => relative.extend(

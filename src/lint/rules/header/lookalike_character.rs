@@ -9,6 +9,7 @@ pub fn check(report: &mut Report) {
     job.header
         .directives
         .iter()
+        .filter(|directive| !directive.line.as_str().is_ascii())
         .for_each(|directive| in_header(report, directive));
     let is_invisible = |line: &str| !line.is_ascii() && retyped(line).trim().is_empty();
     let invisible = job
@@ -25,6 +26,9 @@ pub fn check(report: &mut Report) {
             )
             .help("empty the line")
             .unsafe_fix([Edit::delete(line)]);
+    }
+    if job.files.iter().all(|file| file.text.is_ascii()) {
+        return;
     }
     let calls = job
         .working_calls()

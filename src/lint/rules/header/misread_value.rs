@@ -8,10 +8,15 @@ pub fn check(report: &mut Report) {
         .filter(|setting| setting.value.is_some())
     {
         let (name, span) = (setting.name(), setting.span());
-        let is_explained = !job.header.refusing(span).is_empty() || job.header.has_hole_at(span);
-        let Some(value) = setting.known().filter(|_| !is_explained) else {
+        let Some(value) = setting.known() else {
             continue;
         };
+        let is_explained = || !job.header.refusing(span).is_empty() || job.header.has_hole_at(span);
+        let cut_short = values::cut_short(name, value);
+        let may_be_misread = name == "mail-type" || cut_short.is_some() || value.is_empty();
+        if !may_be_misread || is_explained() {
+            continue;
+        }
         let finding = match name {
             "mail-type" if let Some(item) = values::unknown_mail_type(value) => report
                 .fault(
@@ -20,7 +25,7 @@ pub fn check(report: &mut Report) {
                     format!("`{item}` is no mail type, so that mail is missing"),
                 )
                 .assuming(Doubt::Other("the other types cover it")),
-            _ if let Some((written, read)) = values::cut_short(name, value) => report
+            _ if let Some((written, read)) = cut_short => report
                 .fault(
                     Effect::Wrong,
                     span,

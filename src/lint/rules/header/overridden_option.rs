@@ -18,7 +18,8 @@ const LAST_MAIL_TYPE_WINS: Releases = Releases::since(2505);
 pub fn check(report: &mut Report) {
     let header = &report.job.header;
     for options in &header.components {
-        let mut latest = FxHashMap::default();
+        let mut latest =
+            FxHashMap::with_capacity_and_hasher(options.settings.len(), Default::default());
         // What is given at submission is there to override.
         for later in options
             .settings

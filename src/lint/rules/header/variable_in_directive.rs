@@ -55,7 +55,9 @@ pub fn check(report: &mut Report) {
 fn expands(text: &str) -> bool {
     let starts_expansion =
         |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || "_{(".contains(c));
-    text.split('$').skip(1).any(starts_expansion) || text.contains('`')
+    text.bytes()
+        .enumerate()
+        .any(|(at, byte)| byte == b'`' || byte == b'$' && starts_expansion(&text[at + 1..]))
 }
 
 /// A log's name, with Slurm's patterns in the place of the variables that have one.

@@ -2,6 +2,7 @@ use crate::lint::rules::prelude::*;
 
 /// The largest heap that a word allows, in megabytes. GATK and others take Java's options as one word.
 fn heap(word: &str) -> Option<u64> {
+    let word = Some(word).filter(|word| word.bytes().any(|byte| byte == b'X'))?;
     let size = word.split_once("-Xmx")?.1.split([' ', '"', '\'']).next()?;
     // Without a unit Java means bytes.
     values::megabytes(size).filter(|_| size.ends_with(char::is_alphabetic))

@@ -32,7 +32,9 @@ pub fn check(report: &mut Report) {
         .filter(|call| !matches!(call.name(), "ssh" | "pdsh" | "parallel" | "watch"))
     {
         let is_found = |&(at, arg): &(usize, &Arg)| {
-            is_shell_syntax(&call.args[at..])
+            // What is written as one plain word came from no variable.
+            !matches!(arg.value.parts, [part] if arg.word.contains(part.span))
+                && is_shell_syntax(&call.args[at..])
                 && job.is_split_from_variable(arg)
                 && !arg.value.has(Marks::PICKED)
         };

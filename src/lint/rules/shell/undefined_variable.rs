@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use crate::lint::rules::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -12,7 +14,7 @@ pub fn check(report: &mut Report) {
         return;
     }
     let set: FxHashSet<&str> = job.trace.assignments.iter().map(|set| set.name).collect();
-    let used: FxHashSet<&str> = job.trace.reads.iter().map(|read| read.name).collect();
+    let used = LazyCell::new(|| FxHashSet::from_iter(job.trace.reads.iter().map(|read| read.name)));
     // A default or a test anywhere shows that the variable is expected from outside.
     let mut settled: FxHashSet<&str> = job
         .trace
@@ -30,7 +32,7 @@ pub fn check(report: &mut Report) {
         .take(MAX_FINDINGS)
     {
         // In `NNODES=${NNODES:-$NODES}`, the second name is another source for the first.
-        let is_meant = |name: &&&str| is_slip(read.name, name, !used.contains(**name));
+        let is_meant = |name: &&&str| is_slip(read.name, name, || !used.contains(**name));
         let is_fallback = |name: &str| {
             job.trace
                 .reads
@@ -67,13 +69,13 @@ pub fn check(report: &mut Report) {
     }
 }
 
-fn is_slip(typed: &str, name: &str, is_unused: bool) -> bool {
+fn is_slip(typed: &str, name: &str, is_unused: impl Fn() -> bool) -> bool {
     let is_numbered = typed.trim_end_matches(|c: char| c.is_ascii_digit())
         == name.trim_end_matches(|c: char| c.is_ascii_digit());
     // A longer name may be further off, above all if nothing reads the one that is set.
     let most = match typed.len() {
         ..=4 => 0,
-        10.. if is_unused => 2,
+        10.. if typed.len().abs_diff(name.len()) <= 2 && is_unused() => 2,
         _ => 1,
     };
     typed.len() > 2 && typed.eq_ignore_ascii_case(name)
