@@ -1,20 +1,24 @@
 //! What bash does: syntax, words, values and evaluation. Nothing here knows about Slurm.
 
+mod arg;
 pub mod eval;
 mod input;
 mod layers;
 mod marks;
 pub mod options;
+mod part;
 mod pattern;
 pub mod quote;
 pub mod syntax;
 mod value;
 
 use crate::text::bytes::ByteSet;
+pub use arg::Arg;
 pub use input::{HOLE, Input, Text};
 pub use layers::{Layers, Quote};
 pub use marks::Marks;
-pub use value::{Arg, Bounds, Kind, Part, Symbol, Value, Via};
+pub use part::{Bounds, Kind, Part, Symbol, Via};
+pub use value::Value;
 
 /// Is this a name that a variable may have?
 pub fn is_name(text: &str) -> bool {

@@ -140,6 +140,8 @@ impl<'a> Tracer<'a> {
 }
 
 impl<'a> Host<'a> for Tracer<'a> {
+    const START_FOLDER: &'static str = "$SLURM_SUBMIT_DIR";
+
     fn variable(
         shell: &mut JobShell<'a>,
         name: &str,

@@ -132,7 +132,7 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         };
         self.replace_file(target.text());
         let folder = target.text().trim_end_matches('/');
-        let is_here = matches!(folder, "." | "$PWD" | "$SLURM_SUBMIT_DIR");
+        let is_here = matches!(folder, "." | "$PWD") || folder == H::START_FOLDER;
         for source in sources
             .iter()
             .map(Arg::text)

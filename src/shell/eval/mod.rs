@@ -10,7 +10,9 @@ mod declare;
 mod expand;
 mod files;
 mod filters;
+mod lookup;
 mod loops;
+mod merge;
 mod options;
 mod parameters;
 mod print;
@@ -35,6 +37,9 @@ use variables::Variables;
 
 /// What the shell runs in: it supplies variables, programs and files.
 pub trait Host<'a>: Sized {
+    /// How the host's name for the folder in which the script starts is shown.
+    const START_FOLDER: &'static str;
+
     /// A variable that the script has not set. `None` if the submitter's environment may or may not have it.
     fn variable(
         shell: &mut Shell<'a, Self>,

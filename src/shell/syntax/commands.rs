@@ -1,10 +1,9 @@
 //! Cuts a list of commands into tokens: whole simple commands, and the keywords around them.
 
-use super::ast::{Block, Command, Link, LoopHead, Redirect, Word};
+use super::ast::{Block, Command, Link, Redirect, Word};
 use super::lexer::{Lexer, Parsed, fail, unexpected};
 use super::redirects::PendingDocument;
-use super::words::Mode;
-use super::{MAX_STAGES, Oddity, ParseError, conditional, skeleton, statements};
+use super::{MAX_STAGES, ParseError, statements};
 use crate::shell::{Text, name_length};
 use crate::text::source::Unreadable;
 
@@ -42,15 +41,15 @@ pub struct Prefix<'a> {
 
 /// The state of one list of commands: a script, or the inside of a substitution.
 #[derive(Default)]
-struct List<'a> {
-    tokens: Vec<Token<'a>>,
+pub(super) struct List<'a> {
+    pub tokens: Vec<Token<'a>>,
     /// The compound statements that are open: each one's closing word and first token.
-    open: Vec<(&'static str, Text<'a>)>,
-    documents: Vec<PendingDocument<'a>>,
+    pub open: Vec<(&'static str, Text<'a>)>,
+    pub documents: Vec<PendingDocument<'a>>,
     prefix: Prefix<'a>,
     /// The last token is a command that no operator or line end has followed yet.
     after_command: bool,
-    wants_patterns: bool,
+    pub wants_patterns: bool,
     stages: usize,
 }
 
@@ -107,10 +106,6 @@ fn keywords_for(text: &[u8]) -> &'static [&'static str] {
     }
 }
 
-const DECLARATIONS: [&str; 8] = [
-    "export", "declare", "local", "readonly", "typeset", "eval", "let", "alias",
-];
-
 impl<'a> Lexer<'a> {
     /// Reads commands up to the end of the input, or up to the `)` that closes the substitution at `opened`.
     pub fn block(&mut self, opened: Option<usize>) -> Parsed<'a, Block<'a>> {
@@ -160,7 +155,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn push(
+    pub(super) fn push(
         &mut self,
         list: &mut List<'a>,
         role: Role<'a>,
@@ -301,7 +296,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Pushes a token that only redirections may follow.
-    fn finish(
+    pub(super) fn finish(
         &mut self,
         list: &mut List<'a>,
         role: Role<'a>,
@@ -317,166 +312,7 @@ impl<'a> Lexer<'a> {
         Ok(())
     }
 
-    fn compound(&mut self, list: &mut List<'a>, word: &'static str) -> Parsed<'a, ()> {
-        let start = self.at;
-        if let Some(expression) = self.double_parentheses(0)? {
-            self.bash_only(start, "`((…))`");
-            return self.finish(
-                list,
-                Role::Leaf(Command::Arithmetic(expression)),
-                self.since(start),
-            );
-        }
-        self.eat(word);
-        let opener = self.since(start);
-        let (shape, closer, command) = match word {
-            "[[" => {
-                self.bash_only(start, "`[[`");
-                let words = self.test_words(start)?;
-                return self.finish(list, Role::Leaf(Command::Test(words)), self.since(start));
-            }
-            "if" => (
-                "if",
-                "fi",
-                Command::If {
-                    arms: &[],
-                    otherwise: &[],
-                },
-            ),
-            "{" => ("{", "}", Command::Group(&[])),
-            "(" => ("(", ")", Command::Subshell(&[])),
-            "while" | "until" => {
-                let head = self.arena.alloc(LoopHead::While {
-                    until: word == "until",
-                    test: &[],
-                });
-                ("while", "done", Command::Loop { head, body: &[] })
-            }
-            "case" => {
-                self.skip_blanks();
-                let subject = self.required_word()?;
-                self.skip_lines();
-                if !self.eat_word("in") {
-                    return self.unexpected();
-                }
-                list.wants_patterns = true;
-                ("case x in", "esac", Command::Case { subject, arms: &[] })
-            }
-            _ => {
-                let head = self.arena.alloc(self.for_head()?);
-                self.skip_lines();
-                let command = Command::Loop { head, body: &[] };
-                if self.eat_word("{") {
-                    (skeleton::FOR_IN_BRACES, "}", command)
-                } else {
-                    (skeleton::FOR, "done", command)
-                }
-            }
-        };
-        self.descend()?;
-        list.open.push((closer, opener));
-        self.push(list, Role::Open(shape, command), opener, Vec::new());
-        Ok(())
-    }
-
-    fn for_head(&mut self) -> Parsed<'a, LoopHead<'a>> {
-        self.skip_blanks();
-        let start = self.at;
-        let head = if self.eat("((") {
-            let mut section = |end: &str| {
-                let word = self.word(Mode::Arithmetic(b";"))?;
-                if self.eat(end) {
-                    Ok(word)
-                } else {
-                    self.unexpected()
-                }
-            };
-            let head = LoopHead::Counted {
-                start: section(";")?,
-                test: section(";")?,
-                step: section("))")?,
-            };
-            self.bash_only(start, "`for ((…))`");
-            head
-        } else {
-            let name = self.required_word()?.text;
-            self.skip_lines();
-            let words = if self.eat_word("in") {
-                Some(self.words_on_line()?)
-            } else {
-                None
-            };
-            LoopHead::Each { name, words }
-        };
-        self.skip_blanks();
-        self.eat(";");
-        Ok(head)
-    }
-
-    fn words_on_line(&mut self) -> Parsed<'a, &'a [Word<'a>]> {
-        let mut words = Vec::new();
-        self.skip_blanks();
-        while !matches!(self.peek(), None | Some(b'\n' | b';')) {
-            words.push(self.required_word()?);
-            self.skip_blanks();
-        }
-        Ok(self.arena.alloc_slice_copy(&words))
-    }
-
-    fn patterns(&mut self, list: &mut List<'a>) -> Parsed<'a, ()> {
-        let (start, mut words) = (self.at, Vec::new());
-        self.eat("(");
-        while words.is_empty() || self.eat("|") {
-            self.skip_blanks();
-            words.push(self.required_word()?);
-            self.skip_blanks();
-        }
-        if !self.eat(")") {
-            return self.unexpected();
-        }
-        list.wants_patterns = false;
-        self.push(
-            list,
-            Role::Patterns(self.arena.alloc_slice_copy(&words)),
-            self.since(start),
-            Vec::new(),
-        );
-        Ok(())
-    }
-
-    fn test_words(&mut self, start: usize) -> Parsed<'a, &'a [Word<'a>]> {
-        let mut words: Vec<Word> = Vec::new();
-        loop {
-            self.skip_lines();
-            let at = self.at;
-            let word = match words.last().and_then(Word::plain) {
-                _ if self.peek().is_none() => return self.unclosed(start, "[["),
-                _ if self.eat_word("]]") => break,
-                Some("=~") => self.word(Mode::Regex)?,
-                _ if ["&&", "||", "(", ")", "<", ">"]
-                    .iter()
-                    .any(|operator| self.eat(operator)) =>
-                {
-                    self.bare(at)
-                }
-                previous => {
-                    let extglob = self.extglob;
-                    self.extglob |= matches!(previous, Some("=" | "==" | "!="));
-                    let word = self.required_word();
-                    self.extglob = extglob;
-                    word?
-                }
-            };
-            words.push(word);
-        }
-        let operators: Vec<_> = words.iter().map(Word::plain).collect();
-        match conditional::parse(&operators, conditional::DOUBLE_BRACKETS) {
-            Some(_) => Ok(self.arena.alloc_slice_copy(&words)),
-            None => fail(self.since(start), "bash cannot read this as a test".into()),
-        }
-    }
-
-    fn function_header(
+    pub(super) fn function_header(
         &mut self,
         list: &mut List<'a>,
         name: Word<'a>,
@@ -496,82 +332,4 @@ impl<'a> Lexer<'a> {
         };
         Ok(())
     }
-
-    fn simple(&mut self, list: &mut List<'a>) -> Parsed<'a, ()> {
-        let (start, mut end) = (self.at, self.at);
-        let (mut assignments, mut redirects) =
-            (bumpalo::collections::Vec::new_in(self.arena), Vec::new());
-        // A list that grew in the arena would be copied each time, since the words' pieces come after it.
-        let mut words = std::mem::take(&mut self.spare_words);
-        let mut declares = false;
-        loop {
-            match self.peek() {
-                _ if self.redirect(&mut redirects, &mut list.documents, list.tokens.len())? => {}
-                None | Some(b'\n' | b';' | b'&' | b'|' | b')') => break,
-                Some(b'(')
-                    if words.len() == 1 && assignments.is_empty() && redirects.is_empty() =>
-                {
-                    return self.function_header(list, words[0], start);
-                }
-                _ => match if words.is_empty() || declares {
-                    self.assignment(true)?
-                } else {
-                    None
-                } {
-                    Some(assignment) if declares => words.push(self.as_word(assignment)),
-                    Some(assignment) => assignments.push(assignment),
-                    None => {
-                        let word = self.required_word()?;
-                        declares |= words.is_empty()
-                            && word
-                                .plain()
-                                .is_some_and(|name| DECLARATIONS.contains(&name));
-                        words.push(word);
-                    }
-                },
-            }
-            end = self.at;
-            self.skip_blanks();
-        }
-        if let Some(first) = words.first() {
-            let name = first.text.as_str();
-            self.extglob |=
-                name == "shopt" && words.iter().any(|word| word.plain() == Some("extglob"));
-            if is_option(name) {
-                let previous = list
-                    .tokens
-                    .last()
-                    .filter(|token| matches!(token.role, Role::Leaf(_)));
-                self.found.oddities.push(Oddity::OptionAsCommand {
-                    word: first.text,
-                    previous: previous.map(|t| t.text),
-                });
-            }
-        }
-        let command = Command::Simple {
-            assignments: assignments.into_bump_slice(),
-            words: self.arena.alloc_slice_copy(&words),
-        };
-        words.clear();
-        self.spare_words = words;
-        self.push(
-            list,
-            Role::Leaf(command),
-            self.input.at(start..end),
-            redirects,
-        );
-        Ok(())
-    }
-}
-
-/// `--name`, or a setting such as Hydra's `model.depth=3`.
-fn is_option(word: &str) -> bool {
-    if name_length(word) == word.len() {
-        return false;
-    }
-    let name = word.trim_start_matches(['-', '+']);
-    let is_key = |key: &str| key.contains('.') && key.split('.').all(crate::shell::is_name);
-    name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && (name.len() < word.len()
-            || name.contains('=') && name.split('=').next().is_some_and(is_key))
 }

@@ -4,12 +4,14 @@
 
 pub mod ast;
 mod commands;
+mod compound;
 pub mod conditional;
 mod lexer;
 mod parameters;
 mod placeholder;
 mod quotes;
 mod redirects;
+mod simple;
 mod size;
 mod skeleton;
 mod statements;
