@@ -18,7 +18,9 @@ pub struct Cli {
     pub command: Command,
 }
 
+// Only the options of the command that is run are built.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Find the faults that would cost a job its allocation
     Check(Check),

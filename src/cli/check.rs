@@ -131,7 +131,11 @@ pub fn run(args: &Check) -> Result<Exit, Failure> {
             match entry {
                 Ok(Found::Omitted(name, why)) => summary.skip(&name, Relevance::Omitted(why)),
                 Ok(Found::Other) => summary.skipped += 1,
-                Ok(Found::File(entry)) if args.no_baseline => batch.push((entry, None)),
+                Ok(Found::File(entry))
+                    if args.no_baseline || !walker.resolver().has_met_baseline() =>
+                {
+                    batch.push((entry, None))
+                }
                 Ok(Found::File(entry)) => {
                     let slot = walker
                         .resolver()

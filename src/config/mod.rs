@@ -132,6 +132,12 @@ impl Resolver {
         })
     }
 
+    /// Does the command line, or the configuration of any file that was resolved so far, name a baseline?
+    pub fn has_met_baseline(&self) -> bool {
+        let names_one = |project: &Project| project.baseline.is_some();
+        self.overrides.baseline.is_some() || self.projects.iter().any(names_one)
+    }
+
     pub fn baseline_for(&mut self, path: &Path) -> Result<Option<Slot>, String> {
         let script = self.reader.absolute(path);
         let index = self.project_of(&script)?;

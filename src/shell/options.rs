@@ -31,18 +31,34 @@ pub struct Flag {
 }
 
 /// The same for names that differ only in `-` and `_`.
-const fn digest(name: &str) -> u64 {
+const fn digest(name: &str) -> usize {
     match name.as_bytes() {
         [] => 0,
-        [first, ..] => 1 << ((*first as usize + 7 * name.len()) % 64),
+        [first, ..] => (*first as usize + 7 * name.len()) % 64,
     }
+}
+
+/// For each digest, the rows of a long table that have such a name, as bits.
+pub type Rows = [[u64; 4]; 64];
+
+pub const fn rows_of(flags: &[Flag]) -> Rows {
+    let (mut rows, mut row) = ([[0; 4]; 64], 0);
+    while row < flags.len() {
+        let mut digests = flags[row].digest;
+        while digests != 0 {
+            rows[digests.trailing_zeros() as usize][row / 64] |= 1 << (row % 64);
+            digests &= digests - 1;
+        }
+        row += 1;
+    }
+    rows
 }
 
 impl Flag {
     pub const fn new(names: &'static [&'static str], takes: Takes) -> Flag {
         let (mut bits, mut at) = (0, 0);
         while at < names.len() {
-            bits |= digest(names[at]);
+            bits |= 1 << digest(names[at]);
             at += 1;
         }
         Flag {
@@ -93,6 +109,7 @@ pub struct Grammar {
     pub dialect: Dialect,
     /// Picks the rows of `flags` that apply.
     pub selector: u32,
+    pub rows: Option<&'static Rows>,
 }
 
 pub enum Lookup {
@@ -214,6 +231,7 @@ impl Grammar {
             flags,
             dialect,
             selector: u32::MAX,
+            rows: None,
         }
     }
 
@@ -249,15 +267,24 @@ impl Grammar {
 
     /// Later rows win, so that a table can give an option's newer shape after its older one.
     pub fn exact(&self, typed: &str) -> Option<&'static Flag> {
-        let (bit, is_typed) = (digest(typed), |name: &&str| {
-            name.len() == typed.len() && self.starts_with(name, typed)
-        });
-        let mut rows = self.flags.iter();
-        rows.rfind(|flag| {
-            flag.digest & bit != 0
-                && flag.present & self.selector != 0
-                && flag.names.iter().any(is_typed)
-        })
+        let digest = digest(typed);
+        let is_typed = |name: &&str| name.len() == typed.len() && self.starts_with(name, typed);
+        let is_it =
+            |flag: &&Flag| flag.present & self.selector != 0 && flag.names.iter().any(is_typed);
+        let Some(rows) = self.rows else {
+            let mut flags = self.flags.iter();
+            return flags.rfind(|flag| flag.digest >> digest & 1 == 1 && is_it(flag));
+        };
+        for (block, mut bits) in rows[digest].into_iter().enumerate().rev() {
+            while let Some(bit) = bits.checked_ilog2() {
+                let flag = &self.flags[block * 64 + bit as usize];
+                if is_it(&flag) {
+                    return Some(flag);
+                }
+                bits ^= 1 << bit;
+            }
+        }
+        None
     }
 
     pub fn long(&self, typed: &str) -> Lookup {

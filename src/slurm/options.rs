@@ -3,7 +3,7 @@
 use super::Releases;
 use super::option_table::FLAGS;
 use crate::shell::options::{
-    Dialect, Flag, Grammar, Lookup, Mistake, Options, Setting, Takes, Trouble,
+    Dialect, Flag, Grammar, Lookup, Mistake, Options, Rows, Setting, Takes, Trouble, rows_of,
 };
 use crate::text::suggest::within;
 
@@ -52,8 +52,10 @@ impl Tool {
     }
 
     pub fn grammar(self, releases: Releases) -> Grammar {
+        static ROWS: Rows = rows_of(FLAGS);
         Grammar {
             flags: FLAGS,
+            rows: Some(&ROWS),
             dialect: Dialect::Getopt,
             selector: releases.bits() * self as u32,
         }

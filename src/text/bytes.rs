@@ -100,6 +100,43 @@ impl Stems {
     }
 }
 
+/// Tells at once that a word is none of some names, for nearly all words that are not.
+#[derive(Debug, Clone, Copy)]
+pub struct Sieve([u64; 8]);
+
+impl Sieve {
+    pub const EMPTY: Sieve = Sieve([0; 8]);
+
+    pub const fn and(mut self, mut names: &[&str]) -> Sieve {
+        while let [name, later @ ..] = names {
+            self.add(name);
+            names = later;
+        }
+        self
+    }
+
+    pub const fn add(&mut self, name: &str) {
+        let place = Sieve::place(name);
+        self.0[place / 64] |= 1 << (place % 64);
+    }
+
+    #[inline]
+    pub fn may_hold(&self, word: &str) -> bool {
+        let place = Sieve::place(word);
+        self.0[place / 64] >> (place % 64) & 1 == 1
+    }
+
+    /// Only a name's length and its ends count, so a `-` and a `_` inside it are alike.
+    const fn place(name: &str) -> usize {
+        match name.as_bytes() {
+            [] | [_] => 0,
+            [first, .., last] => {
+                (*first as usize * 37 + *last as usize * 5 + name.len() * 131) % 512
+            }
+        }
+    }
+}
+
 /// Like `str::split` for one ASCII byte, which is several times slower on texts as short as a path.
 pub fn split(text: &str, separator: u8) -> impl Iterator<Item = &str> + Clone {
     let mut rest = Some(text);

@@ -94,7 +94,7 @@ fn has_form_of_token(word: &str) -> bool {
     };
     PREFIXES
         .iter()
-        .filter(|(prefix, _)| prefix.as_bytes()[0] == word.as_bytes()[0])
+        .filter(|(prefix, _)| prefix.as_bytes()[..2] == word.as_bytes()[..2])
         .any(|&(prefix, length)| {
             word.len() >= length && word.strip_prefix(prefix).is_some_and(is_drawn)
         })

@@ -326,9 +326,9 @@ impl Tool {
 
     /// Does this word, or the command in it, send the work to other steps, jobs or nodes?
     pub fn is_sent_elsewhere_by(&self, word: &str) -> bool {
-        let first = word.split([' ', '=']).next().unwrap_or("");
+        let first = || word.split([' ', '=']).next().unwrap_or("");
         self.elsewhere
             .split_ascii_whitespace()
-            .any(|own| own == first || !own.starts_with('-') && word.contains(own))
+            .any(|own| own == first() || !own.starts_with('-') && word.contains(own))
     }
 }

@@ -3,6 +3,7 @@
 use super::containers;
 use crate::shell::Arg;
 use crate::shell::options::{Dialect, Flag, Grammar};
+use crate::text::bytes::Sieve;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WrapperKind {
@@ -58,11 +59,13 @@ impl WrapperSpec {
 /// The wrapper that starts `args`, and how many words name it.
 pub fn recognise(args: &[Arg]) -> Option<(&'static WrapperSpec, usize)> {
     let name = args.first().filter(|_| args.len() > 1)?.program()?;
-    let is_it = |own: &&str| own.as_bytes().first() == name.as_bytes().first() && *own == name;
+    if !NAMES.may_hold(name) {
+        return None;
+    }
     let spec = containers::SPECS
         .iter()
         .chain(SPECS)
-        .find(|spec| spec.names.iter().any(is_it))?;
+        .find(|spec| spec.names.contains(&name))?;
     if spec.verbs.is_empty() {
         return Some((spec, 1));
     }
@@ -75,6 +78,15 @@ pub fn recognise(args: &[Arg]) -> Option<(&'static WrapperSpec, usize)> {
         spec,
         1 + before_command.find(|&at| spec.verbs.contains(&args[at].text()))?,
     ))
+}
+
+static NAMES: Sieve = with_names(with_names(Sieve::EMPTY, containers::SPECS), SPECS);
+
+const fn with_names(mut sieve: Sieve, mut specs: &[WrapperSpec]) -> Sieve {
+    while let [spec, later @ ..] = specs {
+        (sieve, specs) = (sieve.and(spec.names), later);
+    }
+    sieve
 }
 
 /// Does its `run` hand a Python file to the interpreter, and not execute it?

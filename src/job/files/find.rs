@@ -196,11 +196,8 @@ fn is_namesake(place: &Place, found: Found) -> bool {
         return false;
     }
     let (start, _) = place.start_before(found.path);
-    let shares_folder = place.components.len() - start.components.len() > 1;
-    let is_inner = |folder: &String| {
-        found.route == Route::Searched || INNER_FOLDERS.contains(&folder.as_str())
-    };
-    let is_foreign = |folder: &String| FOREIGN_FOLDERS.contains(&folder.as_str());
-    start.components.iter().any(is_foreign)
-        || !shares_folder && start.components.last().is_some_and(is_inner)
+    let shares_folder = place.depth - start.depth > 1;
+    let is_inner = |folder: &str| found.route == Route::Searched || INNER_FOLDERS.contains(&folder);
+    let is_foreign = |folder: &str| FOREIGN_FOLDERS.contains(&folder);
+    start.path().split('/').any(is_foreign) || !shares_folder && start.name().is_some_and(is_inner)
 }

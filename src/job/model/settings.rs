@@ -7,6 +7,7 @@ use crate::doubt::Doubt;
 use crate::job::files::Data;
 use crate::shell::Arg;
 use crate::slurm::{Asked, Count};
+use crate::text::bytes::{ByteSet, Sieve};
 use crate::text::source::Span;
 use crate::tools::commands::holds_options;
 
@@ -32,28 +33,21 @@ pub struct Settings<'a> {
     words: &'a [Arg<'a>],
     files: &'a [Configuration<'a>],
     purpose: Purpose,
-    /// A bit for each name among the words. Most names that are asked for are not given, and this tells at once.
-    digest: u128,
-}
-
-fn digest(name: &[u8]) -> u128 {
-    // `-` and `_` are alike in a name, and neither starts or ends one.
-    match name {
-        [] => 0,
-        [first, ..] => {
-            let last = name[name.len() - 1];
-            1 << ((usize::from(*first) + 5 * usize::from(last) + 17 * name.len()) % 128)
-        }
-    }
+    /// The names among the words. Most names that are asked for are not given.
+    names: &'a Sieve,
 }
 
 /// The name in `--name`, `--name=value` or `name=value`.
 fn name_in(word: &str) -> Option<&str> {
-    let bare = word.trim_start_matches(['-', '+']);
-    match bare.bytes().position(|byte| byte == b'=') {
-        Some(sign) => Some(&bare[..sign]),
-        None => word.starts_with('-').then_some(bare),
-    }
+    // A path is no name, and this spares reading on.
+    const IN_NAME: ByteSet = ByteSet::all_but(b"=/");
+    let bytes = word.as_bytes();
+    let start = bytes.iter().position(|byte| !matches!(byte, b'-' | b'+'))?;
+    let end = start + IN_NAME.run(&bytes[start..]);
+    let is_named = bytes
+        .get(end)
+        .map_or(bytes[0] == b'-', |&next| next == b'=');
+    word.get(start..end).filter(|_| is_named)
 }
 
 /// Options take `-` and `_` alike.
@@ -68,28 +62,22 @@ impl<'a> Settings<'a> {
         words: &'a [Arg<'a>],
         files: &'a [Configuration<'a>],
     ) -> Self {
+        let names = arena.alloc(Sieve::EMPTY);
+        let given = words.iter().filter_map(|word| name_in(word.text()));
+        given.for_each(|name| names.add(name));
         Settings {
             arena,
             words,
             files,
             purpose: Purpose::Settings,
-            digest: words
-                .iter()
-                .filter_map(|word| name_in(word.text()))
-                .fold(0, |bits, name| bits | digest(name.as_bytes())),
+            names,
         }
-    }
-
-    /// Is nothing set at all?
-    pub fn is_empty(self) -> bool {
-        self.digest == 0 && self.files.is_empty()
     }
 
     /// Those in the file that the same program hands to DeepSpeed.
     pub fn of_deepspeed(self) -> Self {
         Settings {
             words: &[],
-            digest: 0,
             purpose: Purpose::DeepSpeed,
             ..self
         }
@@ -142,7 +130,7 @@ impl<'a> Settings<'a> {
 
     #[inline]
     fn may_have(&self, name: &str) -> bool {
-        self.digest & digest(name.as_bytes()) != 0 || !self.files.is_empty()
+        self.names.may_hold(name) || !self.files.is_empty()
     }
 
     fn as_written(self, name: &str) -> Option<Setting<'a>> {
@@ -182,7 +170,7 @@ impl<'a> Settings<'a> {
 
     /// The last `--name value`, `--name=value` or `name=value`.
     fn option(self, name: &str) -> Option<Setting<'a>> {
-        if self.digest & digest(name.as_bytes()) == 0 {
+        if !self.names.may_hold(name) {
             return None;
         }
         self.words

@@ -73,6 +73,9 @@ impl<'a> Job<'a> {
     }
 
     fn trainings_of(&self, launch: &Launch<'a>) -> Vec<Training<'a>> {
+        if launch.is_housekeeping() {
+            return Vec::new();
+        }
         let (settings, entry) = (
             self.settings(launch),
             base_name(launch.program.entry_word().map_or("", |word| word.text())),
@@ -83,7 +86,7 @@ impl<'a> Job<'a> {
             };
             trainer.programs.iter().any(is_start)
         };
-        let has_signs = |trainer: &Trainer| !settings.is_empty() && settings.has_any(trainer.signs);
+        let has_signs = |trainer: &Trainer| settings.has_any(trainer.signs);
         // A server needs no sign. Any other program may be named like a framework's by chance.
         let own = TRAINERS.iter().find(|trainer| {
             is_own(trainer) && (trainer.workers == Workers::Own || has_signs(trainer))

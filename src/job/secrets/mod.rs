@@ -13,8 +13,8 @@ mod written;
 use std::ops::Range;
 
 use super::{Job, has_header};
-use crate::shell::{Kind, Part};
-use crate::text::bytes::split;
+use crate::shell::{Kind, Part, name_length};
+use crate::text::bytes::{ByteSet, split};
 use crate::text::secrets::{SHORTEST_KEY, holds_real_key, is_token, long_runs, looks_random};
 use crate::text::source::Span;
 use crate::tools::credentials;
@@ -28,16 +28,31 @@ const SHORTEST_SECRET: usize = 4;
 fn suspects(text: &str) -> impl Iterator<Item = Range<usize>> {
     let is_long = |piece: &&str| piece.len() >= SHORTEST_KEY;
     let may_hold_key = move |piece: &str| {
-        let piece = piece.trim_start_matches('-');
+        let piece = &piece[piece.bytes().take_while(|&byte| byte == b'-').count()..];
         let mut names = split(piece, b'/').filter(is_long);
         names.any(|name| is_token(name) || name.len() < piece.len() && looks_random(name))
             || looks_random(piece)
     };
     long_runs(text).filter(move |run| {
-        split(&text[run.clone()], b'=')
-            .filter(is_long)
-            .any(may_hold_key)
+        let rest = &text[run.start + leading_name(text, run)..run.end];
+        is_long(&rest) && split(rest, b'=').filter(is_long).any(may_hold_key)
     })
+}
+
+/// The length of the option or variable that a run starts with. Such a name is no key, however odd it looks.
+fn leading_name(text: &str, run: &Range<usize>) -> usize {
+    const IN_OPTION: ByteSet = ByteSet::alphanumeric_and(b"_-");
+    let (before, own) = (&text.as_bytes()[..run.start], &text[run.clone()]);
+    let name = &own[..name_length(own)];
+    let is_variable = || match before {
+        [.., b'$'] | [.., b'$', b'{'] => true,
+        _ => own[name.len()..].starts_with('=') && !name.contains(char::is_lowercase),
+    };
+    match before {
+        [.., b' ' | b'\t' | b'\n'] if own.starts_with("--") => IN_OPTION.run(own.as_bytes()),
+        _ if is_variable() && name.contains('_') => name.len(),
+        _ => 0,
+    }
 }
 
 impl Job<'_> {

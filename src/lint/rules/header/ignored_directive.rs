@@ -70,10 +70,11 @@ fn below_a_command(report: &mut Report) {
 
 /// The place of all the lines, and what to call them.
 fn together(lines: &[Span]) -> Option<(Span, String)> {
+    let all = lines.first()?.to(*lines.last()?);
     let these = if lines.len() == 1 {
         "this directive".into()
     } else {
         format!("these {} directives", lines.len())
     };
-    Some((lines.first()?.to(*lines.last()?), these))
+    Some((all, these))
 }
