@@ -40,7 +40,10 @@ pub fn run(args: &Convert) -> Result<Exit, Failure> {
             .map_err(|refusal| Failure::about(name, refusal))?;
         let redactor = document.redactor(&Bump::new());
         let (to_spec, output) = (
-            args.to == Some(Target::Yaml),
+            args.to.map_or_else(
+                || spec::is_spec(name, &String::from_utf8_lossy(&bytes)),
+                |to| to == Target::Yaml,
+            ),
             args.output.as_ref().filter(|path| !files::is_stdin(path)),
         );
         let replaced = output.or(args.in_place.then_some(&args.path));

@@ -13,12 +13,14 @@ pub const IGNORE: &str = "trap \"\" ";
 pub const COMMENT: &str = "# Each worker runs this first";
 
 const WIDTH: usize = 96;
+/// A longer adapter is easier to read as a paragraph than inside its command.
+const INLINE_WIDTH: usize = 136;
 const RESTORE_GPUS: &str = "export CUDA_VISIBLE_DEVICES=${JOB_GPUS:-$CUDA_VISIBLE_DEVICES}";
 const PICK_GPU: &str =
     "IFS=, read -ra gpus <<<\"$CUDA_VISIBLE_DEVICES\"; export CUDA_VISIBLE_DEVICES=";
 const PICK_CPUS: &str = "IFS=, read -ra lists <<<\"$WORKER_CPUS\"; cpus=";
-const OPEN_PORT: &str =
-    "export MASTER_PORT=$((MASTER_PORT + 1)) TORCHELASTIC_USE_AGENT_STORE=False";
+const NEXT_PORT: (&str, &str) = ("MASTER_PORT", "$((MASTER_PORT + 1))");
+const OWN_STORE: (&str, &str) = ("TORCHELASTIC_USE_AGENT_STORE", "False");
 const IF_OLD_TORCH: &str =
     "[[ $(\"$1\" -c \"import torch; print(torch.__version__)\") == 1.* ]] && ";
 const SEARCH_FOLDER: &str = "PATH=$PATH:. ";
@@ -33,8 +35,10 @@ pub struct Adapter {
     pub restores_gpus: bool,
     /// It leaves the worker its own GPU only.
     pub picks_gpu: bool,
-    /// It has rank 0 open the port above the launcher's.
+    /// It has rank 0 open a port, and not look for the launcher's.
     pub opens_port: bool,
+    /// It names that port in `MASTER_PORT`: the one above the launcher's.
+    pub names_port: bool,
     pub cpus: Option<CpuList>,
     pub rank_argument: Option<RankArgument>,
 }
@@ -43,8 +47,8 @@ pub struct Adapter {
 pub struct Surroundings {
     /// The new launcher's name for the local rank.
     pub local_rank: &'static str,
-    /// How many of the worker's words name its program. A rank argument goes after them.
-    pub program_length: usize,
+    /// How many of the worker's words name its program. A rank argument goes after them, or with `None` last.
+    pub program_length: Option<usize>,
     /// The program is a bare name, which srun finds in the working folder and `exec` does not.
     pub is_in_folder: bool,
 }
@@ -54,18 +58,34 @@ impl Adapter {
         *self == Adapter::default()
     }
 
-    fn lines(&self, around: &Surroundings) -> Vec<String> {
-        let Surroundings {
-            local_rank,
-            program_length,
-            is_in_folder,
-        } = *around;
-        let mut lines: Vec<String> = Vec::new();
-        for setting in self
-            .variables
-            .iter()
+    /// Does it do nothing but set variables?
+    pub fn only_sets_variables(&self) -> bool {
+        self.hidden.is_empty()
+            && !self.restores_gpus
+            && !self.picks_gpu
+            && self.cpus.is_none()
+            && self.rank_argument.is_none()
+    }
+
+    fn assignments(&self) -> impl Iterator<Item = String> {
+        let own = self.variables.iter().map(|own| (own.0, &own.1[..]));
+        own.chain(self.names_port.then_some(NEXT_PORT))
+            .chain(self.opens_port.then_some(OWN_STORE))
             .map(|(name, value)| format!("{name}={value}"))
-        {
+    }
+
+    /// The script of a `bash -c` that does it all in one short command, if there is one.
+    pub fn inline(&self, around: &Surroundings) -> Option<String> {
+        let [exec] = &self.commands(around)[..] else {
+            return None;
+        };
+        let words: Vec<String> = self.assignments().chain([exec.clone()]).collect();
+        Some(words.join(" ")).filter(|script| script.len() <= INLINE_WIDTH)
+    }
+
+    fn lines(&self, around: &Surroundings) -> Vec<String> {
+        let mut lines: Vec<String> = Vec::new();
+        for setting in self.assignments() {
             match lines
                 .last_mut()
                 .filter(|line| line.len() + setting.len() < WIDTH)
@@ -74,7 +94,17 @@ impl Adapter {
                 None => lines.push(format!("export {setting}")),
             }
         }
-        lines.extend(self.restores_gpus.then(|| RESTORE_GPUS.into()));
+        [lines, self.commands(around)].concat()
+    }
+
+    /// What follows the assignments. The last runs the program.
+    fn commands(&self, around: &Surroundings) -> Vec<String> {
+        let Surroundings {
+            local_rank,
+            program_length,
+            is_in_folder,
+        } = *around;
+        let mut lines = Vec::from_iter(self.restores_gpus.then(|| RESTORE_GPUS.into()));
         lines.extend(
             self.picks_gpu
                 .then(|| format!("{PICK_GPU}${{gpus[{local_rank}]}}")),
@@ -83,7 +113,6 @@ impl Adapter {
             self.cpus
                 .map(|_| format!("{PICK_CPUS}${{lists[{local_rank}]}}")),
         );
-        lines.extend(self.opens_port.then(|| OPEN_PORT.into()));
         lines.extend((!self.hidden.is_empty()).then(|| format!("unset {}", self.hidden.join(" "))));
 
         let exec = match self.cpus {
@@ -91,11 +120,12 @@ impl Adapter {
             Some(CpuList::Numbers) => "exec taskset -c \"$cpus\"",
             None => "exec",
         };
-        let with = |flag: &str| {
-            format!(
-                "{exec} \"${{@:1:{program_length}}}\" {flag}=\"${local_rank}\" \"${{@:{}}}\"",
-                program_length + 1
-            )
+        let with = |flag: &str| match program_length {
+            Some(length) => format!(
+                "{exec} \"${{@:1:{length}}}\" {flag}=\"${local_rank}\" \"${{@:{}}}\"",
+                length + 1
+            ),
+            None => format!("{exec} \"$@\" {flag}=\"${local_rank}\""),
         };
         match self.rank_argument {
             Some(RankArgument::Underscore) => lines.push(with("--local_rank")),
@@ -133,9 +163,17 @@ impl Adapter {
 
     /// Reads the lines of an earlier conversion, or a script's own of the same kind. `None` if they do anything more.
     pub fn parse(script: &str) -> Option<Adapter> {
+        let as_lines = |(first, command): (&str, &str)| match first.strip_suffix(';') {
+            Some(exports) => format!("{}\nexec {command}", exports.replace(';', "\n")),
+            None => {
+                let assignments = first.trim_end_matches(SEARCH_FOLDER.trim_end());
+                format!("export {assignments}\nexec {command}")
+            }
+        };
         let one_line = script
-            .strip_suffix("; exec \"$@\"")
-            .map(|exports| exports.replace(';', "\n") + "\nexec \"$@\"");
+            .split_once(" exec ")
+            .filter(|_| !script.contains('\n'))
+            .map(as_lines);
         let lines = one_line
             .as_deref()
             .unwrap_or(script)
@@ -147,7 +185,6 @@ impl Adapter {
             let command = line.trim_start_matches(SEARCH_FOLDER);
             match line {
                 RESTORE_GPUS => adapter.restores_gpus = true,
-                OPEN_PORT => adapter.opens_port = true,
                 _ if line.starts_with(PICK_GPU) => adapter.picks_gpu = true,
                 _ if line.starts_with(PICK_CPUS) || line.starts_with(IF_OLD_TORCH) => {}
                 _ if let Some(names) = line.strip_prefix("unset ") => {
@@ -168,8 +205,11 @@ impl Adapter {
     }
 
     fn read_exports(&mut self, list: &str) -> Option<()> {
-        for word in list.split_whitespace() {
+        let next_port = format!("{}={}", NEXT_PORT.0, NEXT_PORT.1);
+        self.names_port |= list.contains(&next_port);
+        for word in list.replace(&next_port, "").split_whitespace() {
             match word.split_once('=').filter(|(name, _)| is_name(name)) {
+                Some(OWN_STORE) => self.opens_port = true,
                 Some((name, value)) => self
                     .variables
                     .push((Variable::named(name)?.name, value.into())),
@@ -196,8 +236,12 @@ impl Adapter {
         }
         self.rank_argument = match Vec::from_iter(words.split([' ', '=']))[..] {
             ["\"$@\""] => None,
-            [_, "--local_rank", _, _] => Some(RankArgument::Underscore),
-            [_, "--local-rank", _, _] => Some(RankArgument::ByTorchVersion),
+            ["\"$@\"", "--local_rank", _] | [_, "--local_rank", _, _] => {
+                Some(RankArgument::Underscore)
+            }
+            ["\"$@\"", "--local-rank", _] | [_, "--local-rank", _, _] => {
+                Some(RankArgument::ByTorchVersion)
+            }
             _ => return None,
         };
         Some(())
@@ -219,14 +263,23 @@ mod tests {
             restores_gpus: true,
             picks_gpu: true,
             opens_port: true,
+            names_port: true,
             cpus: Some(CpuList::Numbers),
             rank_argument: Some(RankArgument::ByTorchVersion),
         };
-        let script = adapter.lines(&Surroundings {
+        let around = Surroundings {
             local_rank: "LOCAL_RANK",
-            program_length: 3,
+            program_length: Some(3),
             is_in_folder: false,
-        });
+        };
+        let short = Adapter {
+            variables: adapter.variables.clone(),
+            opens_port: true,
+            ..Adapter::default()
+        };
+        assert_eq!(Adapter::parse(&short.inline(&around).unwrap()), Some(short));
+        assert_eq!(adapter.inline(&around), None);
+        let script = adapter.lines(&around);
         assert_eq!(Adapter::parse(&script.join("\n")), Some(adapter));
         assert_eq!(
             Adapter::parse(&format!("export SEED=$RANK\n{}", script.join("\n"))),

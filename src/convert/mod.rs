@@ -22,8 +22,8 @@ use crate::job::{self, Job, Subject};
 use crate::slurm::schedulers;
 use crate::text::edit::Changes;
 use crate::text::{source, yaml};
+use outcome::Product;
 pub use outcome::{Declined, Error};
-use outcome::{Note, Product};
 pub use resize::Resize;
 use workload::Goal;
 pub use workload::{Reads, Style};
@@ -99,18 +99,10 @@ pub fn convert<'a>(
         let help = "rewrite its directives, its variables and its launch for Slurm first".into();
         return Err(Declined { line, reason, help }.into());
     }
-    let product = match (request.resize == Resize::default(), is_spec) {
-        (true, _) => to_target(arena, subject, bytes, request)?,
-        (false, false) => resized(arena, subject, bytes, request)?,
-        (false, true) => {
-            let reason = "a spec states its size once, so there is nothing to keep in step".into();
-            return Err(Declined {
-                line: 1,
-                reason,
-                help: "edit `nodes`, `gpus_per_node` or `time` under `resources`".into(),
-            }
-            .into());
-        }
+    let product = if request.resize == Resize::default() {
+        to_target(arena, subject, bytes, request)?
+    } else {
+        resized(arena, subject, bytes, request)?
     };
     Ok(Converted {
         summary: product.summary(),
@@ -156,15 +148,26 @@ fn to_target<'a>(
     }
 }
 
-/// Resizes the script, and then converts the result. Messages keep the lines of the original.
+/// Resizes the script or the spec, and then converts the result. Messages keep the lines of the original.
 fn resized<'a>(
     arena: &'a Bump,
     subject: Subject<'a>,
     bytes: &[u8],
     request: &Request,
 ) -> Result<Product, Error> {
-    let first = resize::resize(arena, subject, bytes, &request.resize)?;
-    if matches!(request.target, None | Some(Target::Sbatch)) {
+    let first = if spec::is_spec(subject.name, subject.file) {
+        let wishes = spec::Wishes {
+            style: None,
+            reads: request.reads,
+            has_accelerate_defaults: !request.no_accelerate_defaults,
+        };
+        spec::resize(arena, subject, &request.resize, wishes)?
+    } else {
+        resize::resize(arena, subject, bytes, &request.resize)?
+    };
+    let keeps_form =
+        request.target == Some(Target::Sbatch) && !spec::is_spec(subject.name, subject.file);
+    if request.target.is_none() || keeps_form {
         return Ok(first);
     }
     let text = &*arena.alloc_str(&source::decode(&first.bytes)?);
@@ -179,20 +182,9 @@ fn resized<'a>(
         })
     };
     let subject = Subject::file(arena, subject.name, text, subject.site, subject.repository);
-    let second = to_target(arena, subject, &first.bytes, request).map_err(|error| match error {
-        Error::Declined(declined) => Declined {
-            line: original(declined.line),
-            ..declined
-        }
-        .into(),
-        other => other,
-    })?;
-    let notes = second.notes.into_iter().map(|note| match note {
-        Note::Line(line, text) => Note::Line(original(line), text),
-        other => other,
-    });
+    let second = outcome::renumbered(to_target(arena, subject, &first.bytes, request), original)?;
     Ok(Product {
-        notes: first.notes.into_iter().chain(notes).collect(),
+        notes: [first.notes, second.notes].concat(),
         ..second
     })
 }

@@ -133,3 +133,26 @@ impl Product {
         notes.chain(faults).collect()
     }
 }
+
+/// Gives the messages of a conversion the lines of the text that its input was made from.
+pub fn renumbered(
+    result: Result<Product, Error>,
+    line_of: impl Fn(usize) -> usize,
+) -> Result<Product, Error> {
+    match result {
+        Ok(mut product) => {
+            for note in &mut product.notes {
+                if let Note::Line(line, _) = note {
+                    *line = line_of(*line);
+                }
+            }
+            Ok(product)
+        }
+        Err(Error::Declined(declined)) => Err(Declined {
+            line: line_of(declined.line),
+            ..declined
+        }
+        .into()),
+        Err(other) => Err(other),
+    }
+}

@@ -50,7 +50,7 @@ fn real_frameworks_train_under_their_new_launcher() {
     ] {
         let result = trains(framework, &format!("{HEADER}{launch}"), &["--to", style]);
         assert_eq!(
-            !result.contains("WORKER_SETUP"),
+            !result.contains("WORKER_SETUP") && !result.contains("exec \"$@\""),
             is_plain,
             "{framework}: {result}"
         );

@@ -12,8 +12,21 @@ use crate::text::source::Span;
 
 /// A sentence that starts with one of these is about some other way to run the job, and stays true.
 const CONDITIONS: [&str; 6] = ["if", "when", "or", "alternatively", "otherwise", "unless"];
+/// A longer sentence explains more than the count or the name in it, so its owner should judge it.
+const MAX_DROPPED_LINES: usize = 2;
 /// Before a launcher's name, these show that another name can take its place.
 const LEADS: [&str; 5] = ["with ", "using ", "via ", "by ", "through "];
+
+/// A sentence with one of these is about what only its own launcher does, so another name would not make it true.
+const PARTICULARS: [&str; 7] = [
+    "elastic",
+    "rendezvous",
+    "rdzv",
+    "c10d",
+    "standalone",
+    "deprecated",
+    "instead",
+];
 
 /// The `lines` that assign `name`, with the comment above them if it names the variable or would be left with no code.
 pub fn with_own(draft: &Draft, lines: Span, name: &str) -> Span {
@@ -98,7 +111,8 @@ pub fn after_relaunch(draft: &mut Draft, plan: &Plan, removed: &[&str]) {
     let renamed = renamed.filter(|_| plan.left.is_empty());
     let changes_tasks = plan.header.changes_tasks();
     let is_false = |text: &str, is_beside_change: bool| {
-        let own = words(text);
+        // A bound such as `>1` holds for any value.
+        let own = words(&text.replace(">1", ""));
         let has = |stems: &[&str]| {
             own.iter().any(|word| {
                 stems
@@ -109,28 +123,62 @@ pub fn after_relaunch(draft: &mut Draft, plan: &Plan, removed: &[&str]) {
         let is_number = |word: &String| {
             word.starts_with(|c: char| c.is_ascii_digit()) || matches!(&word[..], "one" | "single")
         };
-        let is_quantity = own.iter().any(is_number)
-            || has(&["each", "match", "same", "equal", "must", "should", "only"]);
-        let relates_tasks = has(&["task", "ntask"])
+        let is_quantity =
+            own.iter().any(is_number) || has(&["match", "same", "equal", "must", "should", "only"]);
+        // Each worker still has a rank of its own.
+        let names_rank = own
+            .iter()
+            .any(|word| matches!(&word[..], "slurm_procid" | "slurm_localid"));
+        let relates_tasks = !names_rank
+            && has(&["task", "ntask"])
             && (has(&["gpu", "device", "node"]) && is_quantity
-                || has(&["gpu"]) && own.iter().any(|word| matches!(&word[..], "per" | "as")));
-        let is_about_value = is_beside_change
-            && (is_quantity || has(&["gpu", "process", "worker", "rank", "launcher"]));
+                || has(&["gpu"])
+                    && own
+                        .iter()
+                        .any(|word| matches!(&word[..], "per" | "as" | "each")));
+        let is_about_value =
+            is_beside_change && (is_quantity || has(&["gpu", "worker", "rank", "launcher"]));
         let starts_old =
             renamed.is_some_and(|(old, _)| has(&["launch"]) && own.iter().any(|word| word == old));
         renamed.is_some() && own.iter().any(|word| gone.contains(word))
             || starts_old
             || changes_tasks && (relates_tasks || is_about_value)
     };
-    mend(draft, is_false, renamed);
+    let is_like_for_like = plan.launches.iter().all(|own| own.route.keeps_tasks());
+    let reworded = |text: &str, is_beside_change: bool| {
+        let named = renamed.and_then(|(old, new)| with_new_name(text, old, new, is_like_for_like));
+        let mut choices = named.into_iter().chain(without_aside(text));
+        choices.find(|text| !is_false(text, is_beside_change))
+    };
+    mend(draft, is_false, reworded);
 }
 
-/// Drops each sentence that `is_false`, which is also told whether it stands by a directive that changes. One that only
-/// names the old launcher gets the new name.
+/// A sentence without its closing remark in brackets, as in `# Start training (one task per GPU)`.
+fn without_aside(text: &str) -> Option<String> {
+    let (main, _) = text.trim_end().strip_suffix(')')?.split_once(" (")?;
+    (words(main).len() > 1).then(|| main.trim_end().into())
+}
+
+/// A sentence with the new launcher's name, if it holds for that as it did for the old.
+fn with_new_name(text: &str, old: &str, new: &str, is_like_for_like: bool) -> Option<String> {
+    let small = text.to_ascii_lowercase();
+    let at = small.find(old)?;
+    let (before, after) = (&small[..at], &small[at + old.len()..]);
+    let is_means = LEADS.iter().any(|lead| before.ends_with(lead))
+        && after.trim_end_matches(['.', ':', ' ']).is_empty();
+    let is_general = is_like_for_like
+        && !PARTICULARS.iter().any(|word| small.contains(word))
+        && !small.contains(new)
+        // accelerate and DeepSpeed are libraries too.
+        && old.starts_with("torch");
+    (is_means || is_general).then(|| format!("{}{new}{}", &text[..at], &text[at + old.len()..]))
+}
+
+/// Drops each sentence that `is_false`, unless it can be `reworded`. Both are also told whether it stands by a directive that changes.
 pub fn mend(
     draft: &mut Draft,
     is_false: impl Fn(&str, bool) -> bool,
-    renamed: Option<(&str, &str)>,
+    reworded: impl Fn(&str, bool) -> Option<String>,
 ) {
     let (job, file) = (draft.job, &draft.job.files[0]);
     let changes = |draft: &Draft, line: Span| {
@@ -147,7 +195,13 @@ pub fn mend(
     {
         let is_changed = changes(draft, line);
         if is_false(job.text(comment), is_changed) {
-            remove(draft, comment);
+            match reworded(job.text(comment), is_changed) {
+                Some(new) => {
+                    keep_column(draft, line, comment);
+                    reword(draft, comment, new);
+                }
+                None => remove(draft, comment),
+            }
         } else if is_changed {
             keep_column(draft, line, comment);
         }
@@ -198,29 +252,27 @@ pub fn mend(
         let heads_code = job.text(below).trim_start().starts_with('#')
             && is_code(job.text(below).trim_start())
             && job.header.directive_at(below).is_none();
-        if is_alone(sentence) && (is_fragment || heads_code) {
-            draft.tell(sentence, "see whether this comment still holds");
-            continue;
-        }
-        let rename = |(old, new): (&str, &str)| {
-            LEADS
-                .iter()
-                .find(|lead| {
-                    text.trim_end_matches(['.', ':', ' '])
-                        .ends_with(&format!("{lead}{old}"))
-                })
-                .map(|_| text.replace(old, new))
-        };
-        match renamed
-            .and_then(rename)
-            .filter(|new| !is_false(new, is_beside_change) && !draft.replaces(sentence))
+        if let Some(new) = reworded(text, is_beside_change).filter(|_| !heads_code) {
+            reword(draft, sentence, new);
+        } else if is_alone(sentence)
+            && (is_fragment || heads_code || text.lines().count() > MAX_DROPPED_LINES)
         {
-            Some(new) => {
-                draft.edit(Edit::replace(sentence, new));
-                draft.tell(sentence, "this comment now names the new launcher");
-            }
-            None => remove(draft, sentence),
+            draft.tell(sentence, "see whether this comment still holds");
+        } else {
+            remove(draft, sentence);
         }
+    }
+}
+
+fn overlaps_edit(draft: &Draft, span: Span) -> bool {
+    let mut edits = draft.edits.iter();
+    edits.any(|edit| edit.span.start < span.end && span.start < edit.span.end)
+}
+
+fn reword(draft: &mut Draft, comment: Span, new: String) {
+    if !overlaps_edit(draft, comment) {
+        draft.tell(comment, format!("this comment now reads `{}`", brief(&new)));
+        draft.edit(Edit::replace(comment, new));
     }
 }
 
@@ -268,11 +320,7 @@ fn remove(draft: &mut Draft, comment: Span) {
             ..comment
         }
     };
-    if !draft
-        .edits
-        .iter()
-        .any(|edit| edit.span.start < span.end && span.start < edit.span.end)
-    {
+    if !overlaps_edit(draft, span) {
         draft.edit(Edit::delete(span));
         draft.tell(
             comment,

@@ -248,9 +248,9 @@ fn exported_address(plan: &LaunchPlan) -> Option<String> {
                 .environment()
                 .exported(name)
                 .is_none()
-                .then(|| format!("export {name}"))
+                .then(|| name.to_owned())
         } else {
-            Some(format!("export {name}={value}"))
+            Some(format!("{name}={value}"))
         }
     };
     let items: Vec<String> = [
@@ -260,11 +260,13 @@ fn exported_address(plan: &LaunchPlan) -> Option<String> {
     .into_iter()
     .filter_map(item)
     .collect();
-    (!items.is_empty()).then(|| items.join("\n"))
+    let are_names = !items.iter().any(|item| item.contains('='));
+    let separator = if are_names { " " } else { "\nexport " };
+    (!items.is_empty()).then(|| format!("export {}", items.join(separator)))
 }
 
 /// Ends torchrun's options with `--` if the program has one that its parser would take for the start of its own.
-pub fn end_options(program: &[Arg], launcher: &mut Vec<Line>, worker: &mut [Line]) {
+pub fn end_options(program: &[Arg], launcher: &mut Vec<Line>) {
     let confuses = |arg: &Arg| {
         let name = arg
             .text()
@@ -281,9 +283,10 @@ pub fn end_options(program: &[Arg], launcher: &mut Vec<Line>, worker: &mut [Line
     if !program.iter().any(confuses) {
         return;
     }
-    match (worker.first_mut(), launcher.last_mut()) {
-        (Some(first), _) => first.insert(0, Word::text("--")),
-        (_, Some(last)) if *last == line("-m") => last.push(Word::text("--")),
+    match launcher.last_mut() {
+        Some(last) if *last == line("-m") || *last == line("--no_python") => {
+            last.push(Word::text("--"))
+        }
         _ => launcher.push(line("--")),
     }
 }

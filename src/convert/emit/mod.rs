@@ -1,5 +1,6 @@
 //! Turns a plan into edits of the script, and leaves the rest of its text as it is.
 
+mod adapter;
 pub mod cleanup;
 pub mod comments;
 mod draft;
@@ -13,12 +14,11 @@ pub mod steps;
 mod variables;
 mod worker;
 
-use crate::convert::adapter::Surroundings;
 use crate::convert::outcome::Outcome;
-use crate::convert::plan::{Export, HeaderChange, LaunchPlan, Plan, Route};
+use crate::convert::plan::{Export, LaunchPlan, Plan, Route};
 use crate::convert::words::{Place, Word};
-use crate::convert::workload::{Meaning, Style};
-use crate::job::Job;
+use crate::convert::workload::Style;
+use crate::job::{Job, Launch};
 use crate::text::edit::Edit;
 pub use draft::{Depth, Draft};
 
@@ -31,7 +31,7 @@ pub fn script<'j, 'a>(
     draft.notes = plan.notes.clone();
     header::write(&mut draft, &plan.header)?;
     for own in &plan.launches {
-        launch(&mut draft, own, &plan.header)?;
+        launch(&mut draft, own, plan)?;
     }
     other_steps::pin(&mut draft, plan)?;
     variables::rewrite(&mut draft, plan)?;
@@ -40,12 +40,16 @@ pub fn script<'j, 'a>(
     Ok(draft)
 }
 
-fn launch(draft: &mut Draft, plan: &LaunchPlan, header: &HeaderChange) -> Outcome<()> {
+fn launch(draft: &mut Draft, plan: &LaunchPlan, whole: &Plan) -> Outcome<()> {
     let (route, source) = (&plan.route, plan.route.source);
-    let mut worker = worker::write(route, plan.adapter.is_some())?;
     let start = source.call.args.len() - source.worker.len() - source.old.len();
-    let old = &source.call.args[start..start + source.old.len() + worker.absorbed];
     let site = splice::site(draft, source.call, &source.call.args[start])?;
+    let adapter = plan.adapter.as_ref();
+    let (adapter, definition) = adapter
+        .map(|own| adapter::write(route, own, site.place))
+        .unzip();
+    let worker = worker::write(route, adapter)?;
+    let old = &source.call.args[start..start + source.old.len() + worker.absorbed];
     let mut launcher = launchers::write(plan, &worker);
 
     let mut paragraphs =
@@ -54,28 +58,26 @@ fn launch(draft: &mut Draft, plan: &LaunchPlan, header: &HeaderChange) -> Outcom
     paragraphs.extend(
         plan.exports
             .iter()
-            .filter_map(|export| exported(draft, route, export)),
+            .filter_map(|export| exported(draft, route, export, whole)),
     );
-    let around = Surroundings {
-        local_rank: route.to.variable(Meaning::LocalRank).unwrap_or(""),
-        program_length: worker::program_length(route),
-        is_in_folder: worker::is_in_folder(route),
-    };
-    paragraphs.extend(
-        plan.adapter
-            .as_ref()
-            .map(|adapter| adapter.definition(&around)),
-    );
+    paragraphs.extend(definition.flatten());
 
     let mut lines = launcher.lines(
         plan.ignored_signal,
         source.call.context.realm > 0 && matches!(site.place, Place::Script(_)),
     );
     if route.to == Style::Torchrun {
-        launchers::end_options(source.worker, &mut lines, &mut worker.lines);
+        launchers::end_options(source.worker, &mut lines);
     }
     lines.extend(worker.lines);
-    let earliest = steps::write(draft, route, header, site, &mut lines, &mut paragraphs)?;
+    let earliest = steps::write(
+        draft,
+        route,
+        &whole.header,
+        site,
+        &mut lines,
+        &mut paragraphs,
+    )?;
     splice::splice(
         draft,
         source.call,
@@ -86,18 +88,29 @@ fn launch(draft: &mut Draft, plan: &LaunchPlan, header: &HeaderChange) -> Outcom
     source
         .mappings
         .iter()
+        .filter(|mapping| mapping.in_script())
         .for_each(|&mapping| draft.edit(Edit::delete(mapping)));
     preparation::insert(draft, earliest.span.min(site.span), &paragraphs);
     Ok(())
 }
 
 /// Sets the variables for this command alone if later programs have their own, and otherwise returns a paragraph.
-fn exported(draft: &mut Draft, route: &Route, export: &Export) -> Option<String> {
+fn exported(draft: &mut Draft, route: &Route, export: &Export, plan: &Plan) -> Option<String> {
     let (job, own) = (route.job, route.job.call(route.launch.call));
+    let gets_the_same = |other: &Launch| {
+        plan.launches.iter().any(|own| {
+            own.route.launch.call == other.call
+                && own
+                    .exports
+                    .iter()
+                    .any(|own| own.variables == export.variables)
+        })
+    };
     let has_later = job.launches.iter().any(|other| {
         other.call > own.index
             && job.call(other.call).span() != own.span()
             && !other.is_housekeeping()
+            && !gets_the_same(other)
             && other.context.can_meet(own.context)
     });
     let settings = export

@@ -37,11 +37,14 @@ pub fn retire(draft: &mut Draft, step: &Step) -> Outcome<Option<String>> {
         let text = setting.value().text;
         match (setting.name(), setting.value().split_once(job.arena, '=')) {
             ("x", Some((name, value))) => {
-                exports.push(format!(
-                    "export {}={}",
-                    name.text,
-                    Word::spell(job, value, setting.span())?.assigned()
-                ));
+                let value = Word::spell(job, value, setting.span())?.assigned();
+                exports.push(
+                    if value.trim_matches(['$', '{', '}']) == name.text && value.starts_with('$') {
+                        format!("export {}", name.text)
+                    } else {
+                        format!("export {}={value}", name.text)
+                    },
+                );
             }
             ("x" | "np" | "npernode" | "pernode" | "oversubscribe" | "allow-run-as-root", _) => {}
             // `--map-by node` deals the ranks out in turn.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Depth, Draft};
 use crate::convert::outcome::{Outcome, decline};
 use crate::convert::read::branches;
-use crate::convert::words::{Line, Place};
+use crate::convert::words::{Line, Place, Word};
 use crate::job::{Environment, Job};
 use crate::shell::eval::Call;
 use crate::shell::{Arg, Kind, Marks, Part, Quote, Via};
@@ -146,9 +146,18 @@ pub fn splice(
                 "keep the command in an array",
             );
         };
-        let blank = text.ends_with('\n') && file.text[target.end as usize..].starts_with(' ');
+        let after = &file.text[target.end as usize..];
+        let continued = after.trim_start_matches(' ').strip_prefix("\\\n");
+        let next = continued.map(|rest| rest.trim_start_matches([' ', '\t']));
+        // An interpreter stays on one line with its script.
+        let (text, taken) =
+            match next.filter(|next| ends_with_program(lines) && !next.starts_with(['\n', '#'])) {
+                Some(next) => (text + " ", after.len() - next.len()),
+                None if text.ends_with('\n') && after.starts_with(' ') => (text, 1),
+                None => (text, 0),
+            };
         let target = Span {
-            end: target.end + u32::from(blank),
+            end: target.end + taken as u32,
             ..target
         };
         draft.edit(if text.is_empty() {
@@ -283,6 +292,17 @@ fn with_gap(file: &SourceFile, range: Span) -> Span {
     }
 }
 
+/// Does the program's own name belong on the last of these lines?
+fn ends_with_program(lines: &[Line]) -> bool {
+    let first = lines.last().and_then(|line| line.first()).map(Word::plain);
+    first.is_some_and(|first| {
+        first == "--"
+            || ["python", "-m", "--module"]
+                .iter()
+                .any(|start| first.starts_with(start))
+    })
+}
+
 /// The new words as text: on one line if they fit, and otherwise one line each, indented like the lines that follow.
 fn lay_out(
     file: &SourceFile,
@@ -336,12 +356,7 @@ fn lay_out(
             .skip(1)
             .any(|line| !line.ends_with('\\'));
     let separator = format!("{}\n{indent}", if in_array { "" } else { " \\" });
-    let last = lines.last()?.first()?.plain();
-    let ends_with_program = ["python", "-m", "--module"]
-        .iter()
-        .any(|start| last.starts_with(start))
-        || last == "--";
-    let breaks_after = !ends_with_program
+    let breaks_after = !ends_with_program(lines)
         && !after.trim_start().starts_with(['\\', '"', '\'', ')'])
         && !after.trim().is_empty();
     let lead = if before.len() + texts[0].len() > WIDTH

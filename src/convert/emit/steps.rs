@@ -1,7 +1,7 @@
 //! The srun that starts a converted launch.
 
 use super::splice::{self, Site};
-use super::{Draft, header, mpirun};
+use super::{Depth, Draft, header, mpirun};
 use crate::convert::outcome::{Outcome, decline};
 use crate::convert::plan::{HeaderChange, Route, obstacles};
 use crate::convert::read::branches::STEP_COUNTS;
@@ -32,7 +32,7 @@ pub fn write(
     route: &Route,
     header: &HeaderChange,
     site: Site,
-    lines: &mut [Line],
+    lines: &mut Vec<Line>,
     preparation: &mut Vec<String>,
 ) -> Outcome<Site> {
     let wanted = if route.to == Style::Mpirun {
@@ -67,7 +67,7 @@ pub fn put_in_front(
     launch: &Launch,
     new: Line,
     site: Site,
-    lines: &mut [Line],
+    lines: &mut Vec<Line>,
 ) -> Outcome<Site> {
     let job = draft.job;
     let outermost = launch
@@ -80,14 +80,27 @@ pub fn put_in_front(
             (job.call(wrapper.call), &wrapper.words[..0])
         }
         (None, _) => {
-            lines
+            // A shell's script fills a line by itself.
+            match lines
                 .first_mut()
-                .into_iter()
-                .for_each(|first| drop(first.splice(..0, new.clone())));
+                .filter(|first| !first.starts_with(&line("bash -c")))
+            {
+                Some(first) => drop(first.splice(..0, new)),
+                None => lines.insert(0, new),
+            }
             return Ok(site);
         }
     };
-    let own = splice::site(draft, call, old.first().unwrap_or(&call.args[0]))?;
+    // A new step goes before a variable that holds a wrapper, and not into it.
+    let depth = draft.depth;
+    draft.depth = if old.is_empty() && call.context.process == 0 {
+        Depth::Command
+    } else {
+        depth
+    };
+    let own = splice::site(draft, call, old.first().unwrap_or(&call.args[0]));
+    draft.depth = depth;
+    let own = own?;
     let environment = launch
         .launcher
         .as_deref()

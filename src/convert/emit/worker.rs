@@ -1,8 +1,8 @@
 //! The words that stand between the new launcher and the program.
 
-use crate::convert::adapter;
 use crate::convert::outcome::Outcome;
 use crate::convert::plan::Route;
+use crate::convert::read::program;
 use crate::convert::words::{Line, Piece, Word, line};
 use crate::convert::workload::{Form, Style};
 use crate::shell::{Arg, Value};
@@ -19,10 +19,11 @@ pub struct Worker {
     pub interpreter: Option<Word>,
 }
 
-pub fn write(route: &Route, is_adapted: bool) -> Outcome<Worker> {
+/// `adapter` are the words that run the adapter, if there is one.
+pub fn write(route: &Route, adapter: Option<Line>) -> Outcome<Worker> {
     let python = interpreter(route)?;
     let interpreter = python.clone().filter(|python| !is_bare(python));
-    if route.to.starts_workers() && !is_adapted {
+    if route.to.starts_workers() && adapter.is_none() {
         let (absorbed, form) = plain_python(route.source.worker)
             .filter(|_| route.workload.form == Form::Command)
             .unwrap_or((0, route.workload.form));
@@ -33,17 +34,7 @@ pub fn write(route: &Route, is_adapted: bool) -> Outcome<Worker> {
             interpreter,
         });
     }
-    let mut lines = Vec::new();
-    if is_adapted {
-        lines.push(
-            [
-                line("bash -c"),
-                vec![Word::exported(adapter::VARIABLE)],
-                line("bash"),
-            ]
-            .concat(),
-        );
-    }
+    let mut lines = Vec::from_iter(adapter);
     if route.workload.form != Form::Command {
         let flags = if route.workload.form == Form::Module {
             "-u -m"
@@ -64,12 +55,17 @@ fn is_bare(python: &Word) -> bool {
     matches!(&python.0[..], [Piece::Text(name)] if matches!(&name[..], "python" | "python3"))
 }
 
-/// How many of the worker's words name its program.
-pub fn program_length(route: &Route) -> usize {
+/// How many of the worker's words name its program. `None` if an option may as well go last.
+pub fn program_length(route: &Route) -> Option<usize> {
+    if route.workload.environment.rank_argument.is_none()
+        || program::takes_options_last(route.job, route.launch)
+    {
+        return None;
+    }
     let is_program = |arg: &Arg| {
         !arg.text().starts_with('-') && !arg.program().is_some_and(interpreter::is_python)
     };
-    match route.workload.form {
+    Some(match route.workload.form {
         Form::Command => route
             .source
             .worker
@@ -79,7 +75,7 @@ pub fn program_length(route: &Route) -> usize {
         // After `python3 -u`, and `-m` for a module.
         Form::Script => 3,
         Form::Module => 4,
-    }
+    })
 }
 
 /// May the program be a bare name that srun finds in the working folder?

@@ -55,8 +55,16 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
                 || is_lightnings(behaviour)
         })
     };
+    let outline = route.source.outline.as_ref();
+    let is_lightning = follows_launcher(route);
     let is_kept = |variable: &Variable| match (declared, fit) {
         _ if given.read_by_shell.contains(variable) => true,
+        _ if let Some(outline) = outline => {
+            outline.names(variable.name)
+                || !is_lightning
+                    && given.relied_on.contains(variable)
+                    && is_read_by_libraries(variable)
+        }
         (Some(reads), _) => reads.variables().contains(variable),
         (None, Fit::Plain) => false,
         (None, Fit::Needed) => looks_for(variable),
@@ -72,6 +80,7 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
     let opens_port = match (seen, fit) {
         _ if declared.is_some() || !route.to.is_elastic() => false,
         _ if given.has_own_port => true,
+        _ if is_lightning => false,
         (_, Fit::Plain) => false,
         _ if route.from.is_elastic() => false,
         (Some(behaviour), Fit::Needed) => {
@@ -87,11 +96,15 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
             .map(|variable| (variable.name, value(route, variable.meaning)))
             .collect(),
         hidden: Vec::new(),
-        restores_gpus: route.to == Style::Deepspeed && declared.is_none() && fit != Fit::Plain,
+        restores_gpus: route.to == Style::Deepspeed
+            && declared.is_none()
+            && seen.is_none()
+            && outline.is_none(),
         picks_gpu: given.has_own_gpu
             && !header.binds_gpus(route)
             && (fit != Fit::Plain && !takes_index || route.to == Style::Mpirun),
         opens_port,
+        names_port: opens_port && !seen.is_some_and(|own| program::has_own_port(job, own)),
         cpus: given.cpus.as_ref().map(|cpus| cpus.0),
         rank_argument: given.rank_argument.filter(|_| needs_argument),
     };
@@ -118,6 +131,26 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
         adds_rank_argument,
         lost: changing,
         rests_on_program: fit != Fit::Everything,
+    }
+}
+
+/// Is it a program that could not be followed, and whose Lightning will go by the new launcher?
+pub fn follows_launcher(route: &Route) -> bool {
+    let outline = route.source.outline.as_ref();
+    outline.is_some_and(|outline| outline.leaves_it_to_lightning)
+        && route.from == Style::Srun
+        && route.to.is_elastic()
+        && !route.workload.environment.has_own_gpu
+        && !route.workload.environment.has_own_port
+}
+
+/// Libraries outside the repository take a worker's place from these. Lightning and fairseq count a node's tasks too.
+fn is_read_by_libraries(variable: &Variable) -> bool {
+    match variable.meaning {
+        Meaning::Rank | Meaning::LocalRank => true,
+        Meaning::WorldSize => variable.name != "SLURM_NPROCS",
+        Meaning::LocalWorldSize => !variable.name.starts_with("LOCAL_"),
+        _ => variable.is_about_nodes(),
     }
 }
 

@@ -1,18 +1,21 @@
 //! The address of a converted launch's rendezvous.
 
 use super::Route;
-use crate::convert::adapter::Adapter;
+use super::adapter::Fitted;
 use crate::convert::outcome::Outcome;
 use crate::convert::read::program;
 use crate::convert::words::Word;
 use crate::convert::workload::{Rendezvous, Style};
-use crate::job::Job;
 use crate::job::marks::{self, Resource};
+use crate::job::{Backend, Job};
 use crate::shell::{Marks, Value};
 use crate::slurm::variables::{FIRST_NODE, PORT_OF_JOB};
 
 const STATIC_PORT: u16 = 29500;
 const C10D_PORT: u16 = 29400;
+/// Outside the range from which scripts and Lightning draw their ports, and with the one above it free.
+const SPARE_PORT: &str = "$((30000 + SLURM_JOB_ID % 1000 * 2))";
+const PORT_BELOW_ANY: &str = "$((${MASTER_PORT:-30001 + SLURM_JOB_ID % 1000 * 2} - 1))";
 
 #[derive(Default)]
 pub struct Address {
@@ -44,35 +47,33 @@ impl Address {
     }
 }
 
-pub fn choose(route: &Route, adapter: Option<&Adapter>) -> Outcome<Address> {
+pub fn choose(route: &Route, fitted: &Fitted) -> Outcome<Address> {
+    let adapter = fitted.adapter.as_ref();
     let (job, to, one_node) = (route.job, route.to, route.workload.is_on_one_node);
     let mut address = Address::default();
     let is_first_node =
         |host: Value| host.lone().is_some() && Resource::leading(host) == Some(Resource::Node(0));
     // c10d spares a shell for each task. It picks its server by name, and may number the nodes otherwise than Slurm.
-    let knows_node = route
-        .source
-        .behaviour
-        .is_some_and(|own| program::lookup(own, "SLURM_NODEID").is_some());
     let is_textbook = to == Style::Torchrun
         && route.launcher().is_none()
-        && adapter.is_none()
-        && !knows_node
+        && (adapter.is_none() || fitted.rests_on_program)
+        && !knows_node(route)
         && route.source.call.context.realm == 0;
     match route.workload.rendezvous {
         _ if adapter.is_some_and(|adapter| adapter.opens_port) => {
             address.host = Some(own_host(route, &mut address).0);
-            let port = address.define(
-                job,
-                "launcher_port",
-                "$((${MASTER_PORT:-30001 + SLURM_JOB_ID % 1000 * 2} - 1))",
-            );
-            address
-                .definitions
-                .last_mut()
-                .into_iter()
-                .for_each(|line| *line += "  # the workers keep the port above for themselves");
-            address.port = Some(port);
+            let may_be_set =
+                route.environment().is_open() || route.environment().get("MASTER_PORT").is_some();
+            let names_port = adapter.is_some_and(|adapter| adapter.names_port);
+            let port = match steady(route, "MASTER_PORT") {
+                Some(_) => "$((MASTER_PORT - 1))",
+                None if may_be_set && names_port => PORT_BELOW_ANY,
+                None => SPARE_PORT,
+            };
+            address.port = Some(address.define(job, "launcher_port", port));
+            if let Some(line) = address.definitions.last_mut() {
+                *line += "  # the program opens a port of its own";
+            }
         }
         // The program finds its peers by itself, as it did.
         Rendezvous::Own if !to.starts_workers() && route.goal.reads.is_none() => {}
@@ -113,6 +114,8 @@ pub fn choose(route: &Route, adapter: Option<&Adapter>) -> Outcome<Address> {
             };
             address.port = match port {
                 Some(port) => Some(spell("MASTER_PORT", port)?),
+                // It has the old launcher's default, and looks for a free port if that is taken.
+                None if one_node && to == Style::Accelerate && had_default_port(route) => None,
                 None if one_node => (to != Style::Torchrun).then(|| Word::batch(PORT_OF_JOB)),
                 None => Some(Word::text(if was_dynamic {
                     C10D_PORT
@@ -123,6 +126,24 @@ pub fn choose(route: &Route, adapter: Option<&Adapter>) -> Outcome<Address> {
         }
     }
     Ok(address)
+}
+
+fn had_default_port(route: &Route) -> bool {
+    route
+        .launcher()
+        .is_some_and(|launcher| launcher.rendezvous.backend == Backend::Static)
+}
+
+/// May a worker go by Slurm's number for its node?
+fn knows_node(route: &Route) -> bool {
+    const NAME: &str = "SLURM_NODEID";
+    let (source, shell) = (route.source, &route.workload.environment.read_by_shell);
+    shell.iter().any(|variable| variable.name == NAME)
+        || source.outline.as_ref().is_some_and(|own| own.names(NAME))
+        || source.behaviour.is_some_and(|own| {
+            program::lookup(own, NAME).is_some()
+                || program::unreached_use(route.job, own, NAME).is_some()
+        })
 }
 
 /// A variable that the batch shell exports on every way here.

@@ -1,9 +1,8 @@
 //! Tells the user what becomes of a launch, what that rests on, and what it now needs.
 
-use super::{LaunchPlan, Route};
-use crate::convert::adapter::VARIABLE;
+use super::{LaunchPlan, Route, adapter};
 use crate::convert::outcome::{Note, Notes, place};
-use crate::convert::read::{program, task};
+use crate::convert::read::{environment, program, task};
 use crate::convert::workload::Style;
 use crate::job::WrapperKind;
 use crate::job::program::effects::Framework;
@@ -38,13 +37,19 @@ pub fn tell(plan: &LaunchPlan, notes: &mut Notes) {
         (Some(behaviour), Some(adapter)) => {
             let read = adapter.variables.iter().find_map(|own| Some((own.0, program::lookup(behaviour, own.0)?)));
             let why = read.map_or(String::new(), |(name, span)| format!(", since the program reads {name} ({})", place(job, span)));
-            notes.add(Note::General(format!("each worker first runs {VARIABLE}{why}")));
+            notes.add(Note::General(format!("each worker first gets what {old} gave it{why}")));
         }
         (Some(behaviour), None) if !plan.lost.is_empty() => {
             notes.add(Note::General(format!("{} was read, and does the same under {new}", behaviour.entry)));
         }
+        (None, _) if route.source.outline.is_some() => {
+            let reader = if adapter::follows_launcher(route) { "the program leaves its ranks to Lightning" } else { "the program's libraries read only ranks and their number" };
+            notes.add(Note::Assumes(format!(
+                "{reader}, since `{}` could not be followed; it keeps any other variable that its repository names", brief(name)
+            )));
+        }
         (None, Some(_)) if route.goal.reads.is_none() => notes.add(Note::General(format!(
-            "`{}` could not be read in full, so {VARIABLE} gives it all that {old} did; `--program-reads` leaves out what it does not need",
+            "`{}` could not be read in full, so each worker gets all that {old} gave it; `--program-reads` leaves out what it does not need",
             brief(name)
         ))),
         _ => {}
@@ -74,6 +79,11 @@ pub fn tell(plan: &LaunchPlan, notes: &mut Notes) {
             "the program takes the GPU that LOCAL_RANK numbers, since each worker now sees all of its node's".into(),
         ));
     }
+    if route.has_srun() != route.has_srun_after() && environment::lists_all_gpus(route.launch) {
+        notes.add(Note::Assumes(
+            "the job sees its own GPUs only, or whole nodes, so that its CUDA_VISIBLE_DEVICES is srun's".into(),
+        ));
+    }
     if route.to == Style::Deepspeed
         && !plan
             .adapter
@@ -94,6 +104,10 @@ pub fn tell(plan: &LaunchPlan, notes: &mut Notes) {
 }
 
 fn library_need(plan: &LaunchPlan) -> Option<String> {
+    const NEW_LIGHTNING: &str = "Lightning 2.1 or newer, which follows the launcher and not Slurm";
+    if adapter::follows_launcher(&plan.route) {
+        return Some(NEW_LIGHTNING.into());
+    }
     let (route, behaviour) = (&plan.route, plan.route.source.behaviour?);
     let uses_deepspeed = behaviour
         .first()
@@ -109,7 +123,7 @@ fn library_need(plan: &LaunchPlan) -> Option<String> {
             && program::is_lightning(behaviour)
             && plan.adapter.is_none() =>
         {
-            Some("Lightning 2.1 or newer, which follows the launcher and not Slurm".into())
+            Some(NEW_LIGHTNING.into())
         }
         _ => None,
     }

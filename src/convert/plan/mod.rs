@@ -104,7 +104,7 @@ fn launch<'j, 'a>(
         nodes: own_nodes.map_or_else(|| route.nodes(), |piece| Word(vec![piece])),
         workers: workers(&route, notes)?,
         node_rank: node_rank(&route)?,
-        address: address::choose(&route, fitted.adapter.as_ref())?,
+        address: address::choose(&route, &fitted)?,
         exports: exports::all(&route),
         options: options::carried(&route, notes)?,
         ignored_signal: endings::signal_to_ignore(&route)?,

@@ -173,7 +173,10 @@ fn in_tasks(route: &Route, notes: &mut Notes) -> Outcome<()> {
         .flat_map(|step| &step.options.settings)
         .chain(&job.header.options().settings);
     let is_per_task = |setting: &&Setting| match setting.name() {
-        "distribution" => !setting.value().text.starts_with(['b', '*']),
+        // `pack` and `nopack` only spread a total over the nodes, and each node has its own count.
+        "distribution" => !["b", "*", "pack", "nopack"]
+            .iter()
+            .any(|start| setting.value().text.to_ascii_lowercase().starts_with(start)),
         name => matches!(name, "task-prolog" | "task-epilog" | "input" | "bcast"),
     };
     if let Some(setting) = settings

@@ -189,7 +189,10 @@ fn other_command(job: &Job, call: &Call) -> Outcome<()> {
     };
     let is_inert =
         commands::is_housekeeping(name) && name != "find" || call.handler != Handler::Program;
-    if !is_followed && !is_inert && (commands::reaches_other_nodes(name) || names_step()) {
+    // A remote shell is told its hosts, and hands none of the job's variables on.
+    let counts_tasks =
+        commands::reaches_other_nodes(name) && !matches!(name, "ssh" | "pdsh" | "clush");
+    if !is_followed && !is_inert && (counts_tasks || names_step()) {
         return decline(
             job,
             call.span(),

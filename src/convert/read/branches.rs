@@ -9,6 +9,7 @@ use crate::shell::syntax::ast::{self, Command};
 use crate::shell::{Arg, Kind, Marks, Text, Value};
 use crate::slurm::Tool;
 use crate::text::source::Span;
+use crate::tools::launchers::Role;
 
 /// The options that shape a step.
 pub const STEP_COUNTS: [&str; 6] = [
@@ -28,6 +29,8 @@ pub const LAUNCH_WORDS: [&str; 6] = [
     "accelerate launch",
     "deepspeed ",
 ];
+
+const SETTLE_IT: &str = "give it one value, or write the launch out in each branch";
 
 /// The commands with one of these words that no way through the script reaches.
 pub fn unreached(job: &Job, words: &[&str]) -> Vec<Span> {
@@ -113,7 +116,7 @@ pub fn undecided<T>(job: &Job, arg: &Arg, role: &str) -> Outcome<T> {
             "`{}` {role}, and its value depends on a branch that cannot be decided",
             brief(job.text(arg.word))
         ),
-        "give it one value, or write the launch out in each branch",
+        SETTLE_IT,
     )
 }
 
@@ -139,7 +142,40 @@ pub fn is_one_launch(job: &Job, launch: &Launch) -> Outcome<()> {
             .first()
             .filter(picked)
             .filter(may_be_option);
-        if let Some(arg) = launcher.words.iter().find(picked).or(program) {
+        let option_of = |at: usize| {
+            let mut options = launcher.options.settings.iter();
+            options.find(|own| {
+                (own.words.0..own.words.1).contains(&at)
+                    && own
+                        .arg
+                        .value
+                        .parts
+                        .first()
+                        .is_some_and(|name| !name.marks.any(Marks::PICKED))
+            })
+        };
+        for (at, arg) in launcher
+            .words
+            .iter()
+            .enumerate()
+            .filter(|(_, arg)| picked(arg))
+        {
+            let Some(option) = option_of(at) else {
+                return undecided(job, arg, "may hold the launcher's options");
+            };
+            // An address is written again with the script's own variable, whichever value that has.
+            if !matches!(
+                launcher.kind.role_of(option.name()),
+                Some(Role::Host | Role::Port)
+            ) {
+                let reason = format!(
+                    "--{} depends on a branch that cannot be decided",
+                    option.name()
+                );
+                return decline(job, option.span(), reason, SETTLE_IT);
+            }
+        }
+        if let Some(arg) = program {
             return undecided(job, arg, "may hold the launcher's options");
         }
     }

@@ -75,6 +75,7 @@ pub fn read(
         is_in_worker
             && matches!(set.name, "MASTER_ADDR" | "MASTER_PORT")
             && set.span != Span::NOWHERE
+            && !mappings.iter().any(|mapping| mapping.contains(set.span))
     });
 
     let binding = step
@@ -208,4 +209,21 @@ pub fn is_ours(wrapper: &Wrapper) -> bool {
         (_, Some(script)) => starts_launcher(script) || Adapter::parse(script).is_some(),
         _ => false,
     }
+}
+
+/// Does the script export `CUDA_VISIBLE_DEVICES=0,1,…`, with just the GPUs that the launch holds on a node?
+pub fn lists_all_gpus(launch: &Launch) -> bool {
+    let environment = launch
+        .launcher
+        .as_deref()
+        .map_or(&launch.environment, |own| &own.environment);
+    let list = environment
+        .exported("CUDA_VISIBLE_DEVICES")
+        .and_then(|own| own.0.certain());
+    list.zip(launch.layout.gpus_per_node)
+        .is_some_and(|(list, gpus)| {
+            list.split(',')
+                .map(|id| id.parse().ok())
+                .eq((0..gpus.n).map(Some))
+        })
 }

@@ -4,6 +4,8 @@ mod accelerate;
 pub mod branches;
 pub mod count;
 pub mod environment;
+mod mappings;
+mod outline;
 pub mod program;
 mod rendezvous;
 pub mod script;
@@ -12,7 +14,7 @@ pub mod sizes;
 pub mod task;
 
 use crate::convert::outcome::{Notes, Outcome, decline};
-use crate::convert::workload::{Form, Goal, Rendezvous, Style, Workload};
+use crate::convert::workload::{Form, Goal, RankArgument, Rendezvous, Style, Workload};
 use crate::job::program::Behaviour;
 use crate::job::{Job, Launch, Step, WrapperKind, marks};
 use crate::shell::Arg;
@@ -20,7 +22,8 @@ use crate::shell::eval::Call;
 use crate::text::source::Span;
 use crate::tools::launchers::Role;
 pub use accelerate::is_setting as is_accelerate_setting;
-pub use rendezvous::{is_local, names_address};
+use outline::Outline;
+pub use rendezvous::{is_always_local, is_local, names_address};
 
 /// A workload, and the words that give it.
 pub struct Source<'j, 'a> {
@@ -29,6 +32,8 @@ pub struct Source<'j, 'a> {
     pub step: Option<&'j Step<'a>>,
     /// What its program does, if that could be read well enough to go by.
     pub behaviour: Option<&'j Behaviour<'a>>,
+    /// What its repository shows, if the program is there and could not be read well enough.
+    pub outline: Option<Outline>,
     /// The call that holds `old` and then `worker`.
     pub call: &'j Call<'a>,
     /// The launcher, with any adapters around it.
@@ -62,9 +67,10 @@ fn source<'j, 'a>(
     branches::is_one_launch(job, launch)?;
     script::is_whole_launch(job, launch)?;
     let (workers, step) = (count::per_node(job, launch)?, job.step_of(launch));
-    let behaviour = job
+    let found = job
         .behaviour(launch)
-        .filter(|behaviour| program::is_understood(job, behaviour));
+        .filter(|_| style != Style::Srun || !outline::has_old_lightning(job));
+    let behaviour = found.filter(|behaviour| program::is_understood(job, behaviour));
     // A launcher is part of the software that a task chooses, so it may not exist further out.
     let inline = task::inline(job, launch).filter(|inline| {
         goal.style.starts_workers()
@@ -94,6 +100,9 @@ fn source<'j, 'a>(
     {
         environment.settings = accelerate::variables(job, launch, launcher, goal, notes)?;
     }
+    if environment.rank_argument.is_some() && found.is_some() && program::takes_underscore(job) {
+        environment.rank_argument = Some(RankArgument::Underscore);
+    }
     let rendezvous = if environment.has_own_port {
         Rendezvous::Own
     } else {
@@ -109,7 +118,12 @@ fn source<'j, 'a>(
                 .as_deref()
                 .map_or(call.index, |own| own.call),
         );
-    let behaviour = behaviour.filter(|_| is_alone && goal.reads.is_none());
+    let goes_by_program = is_alone && goal.reads.is_none();
+    let changes_variables = !style.is_elastic() || !goal.style.is_elastic();
+    let outline = (goes_by_program && changes_variables && found.is_some() && behaviour.is_none())
+        .then(|| Outline::read(job))
+        .flatten();
+    let behaviour = behaviour.filter(|_| goes_by_program);
     let workload = Workload {
         style,
         workers,
@@ -123,6 +137,7 @@ fn source<'j, 'a>(
         launch,
         step,
         behaviour,
+        outline,
         call,
         old,
         worker,
@@ -148,7 +163,7 @@ fn stays_on_one_node(job: &Job, launch: &Launch, rendezvous: Rendezvous, goal: G
         }
     };
     let meets_locally =
-        matches!(rendezvous, Rendezvous::At { host: Some(host), .. } if is_local(host));
+        matches!(rendezvous, Rendezvous::At { host: Some(host), .. } if is_always_local(job, host));
     launch.nodes().is_some_and(|nodes| {
         nodes.n == 1 && (is_fixed || meets_locally || goal.is_from_scratch && nodes.is_sure())
     })

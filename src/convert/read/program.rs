@@ -1,12 +1,12 @@
 //! What a launch's program needs of its launcher, as far as its code shows.
 
-use crate::job::Job;
 use crate::job::program::Behaviour;
-use crate::job::program::effects::{Effects, Read};
+use crate::job::program::effects::{Effects, Framework, Read};
+use crate::job::{Job, Launch};
 use crate::text::source::{SourceFile, Span};
 
 /// With these a program hands the reading of ranks to a library.
-const RANK_READERS: [&str; 4] = [
+pub const RANK_READERS: [&str; 4] = [
     "SLURMEnvironment",
     "ClusterEnvironment",
     "JobEnvironment",
@@ -14,7 +14,7 @@ const RANK_READERS: [&str; 4] = [
 ];
 
 /// The program's files that were opened, with their numbers.
-fn files<'j, 'a>(job: &'j Job<'a>) -> impl Iterator<Item = (u32, &'j SourceFile<'a>)> {
+pub fn files<'j, 'a>(job: &'j Job<'a>) -> impl Iterator<Item = (u32, &'j SourceFile<'a>)> {
     (0..)
         .zip(&job.files)
         .skip(1)
@@ -131,7 +131,52 @@ pub fn ignores_rank_argument(job: &Job, behaviour: &Behaviour) -> bool {
     let is_overwritten = lines().any(|line| {
         line.contains("args.local_rank =") && line.contains("LOCAL_RANK") && !line.contains("==")
     });
+    // `TrainingArguments` overwrites its `local_rank` with the variable.
+    let has_training_arguments =
+        (behaviour.first().groups.iter()).any(|group| group.framework == Framework::Transformers);
+    let is_from_variable = |line: &str| {
+        line.contains("LOCAL_RANK")
+            || has_training_arguments
+                && ["training_args.local_rank", "self.args.local_rank"]
+                    .iter()
+                    .any(|own| line.contains(own))
+    };
     !uses(job, behaviour, "LOCAL_RANK").is_empty()
         && !behaviour.first().devices.is_empty()
-        && (is_overwritten || lines().all(|line| line.contains("LOCAL_RANK")))
+        && (is_overwritten || lines().all(is_from_variable))
+}
+
+/// Is `--local_rank` right for it under any torch? A parser that ignores unknown options may have been going without.
+pub fn takes_underscore(job: &Job) -> bool {
+    let declares = |option: &str| {
+        ["'", "\""]
+            .iter()
+            .any(|quote| mentions(job, &format!("{quote}{option}{quote}")))
+    };
+    declares("--local_rank") && (declares("--local-rank") || !mentions(job, "parse_known_args"))
+}
+
+/// Does an option mean the same to its parser at the end of the arguments as at their start?
+pub fn takes_options_last(job: &Job, launch: &Launch) -> bool {
+    let is_ordered = ["REMAINDER", "add_subparsers", "sys.argv", "'...'"]
+        .iter()
+        .any(|sign| mentions(job, sign));
+    let is_in_the_way = |text: &str| text == "--" || text.starts_with("--local");
+    job.behaviour(launch)
+        .is_some_and(|own| own.first().parses_arguments)
+        && !is_ordered
+        && !launch
+            .program
+            .args
+            .iter()
+            .any(|arg| is_in_the_way(arg.text()))
+}
+
+/// Does it choose its port with no regard to `MASTER_PORT`?
+pub fn has_own_port(job: &Job, behaviour: &Behaviour) -> bool {
+    let groups = &behaviour.first().groups;
+    !groups.is_empty()
+        && groups.iter().all(|group| group.port.is_some())
+        && lookup(behaviour, "MASTER_PORT").is_none()
+        && unreached_use(job, behaviour, "MASTER_PORT").is_none()
 }

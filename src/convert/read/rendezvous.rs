@@ -1,8 +1,10 @@
 //! Where a launch's workers find each other.
 
+use super::branches;
 use crate::convert::outcome::{Outcome, decline};
 use crate::convert::workload::Rendezvous;
 use crate::job::{Backend, Job, Launch, Launcher, marks};
+use crate::shell::eval::Assignment;
 use crate::shell::{Arg, Marks, Value};
 use crate::tools::launchers::Role;
 
@@ -100,4 +102,22 @@ pub fn names_address(worker: &[Arg]) -> bool {
 pub fn is_local(host: Value) -> bool {
     host.literal()
         .is_some_and(|name| matches!(name, "localhost" | "0.0.0.0") || name.starts_with("127."))
+}
+
+/// The same, unless a branch that is not taken gives its variable another value. Another size may take that branch.
+pub fn is_always_local(job: &Job, host: Value) -> bool {
+    let has_alternative = |set: &Assignment| {
+        let start = format!("{}=", set.name);
+        let mut others = branches::unreached(job, &[&start]).into_iter();
+        others.any(|other| {
+            job.text(other)
+                .trim_start_matches("export ")
+                .starts_with(&start)
+        })
+    };
+    let sets = job.trace.assignments.iter();
+    is_local(host)
+        && !sets
+            .filter(|set| set.span.contains(host.span()))
+            .any(has_alternative)
 }

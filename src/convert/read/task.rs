@@ -1,11 +1,11 @@
 //! What a task does besides running its launcher or its program.
 
-use super::environment;
-use crate::convert::workload::{Style, Variable};
+use super::{environment, mappings};
+use crate::convert::workload::Variable;
 use crate::job::{Job, Launch, Tasks, WrapperKind};
 use crate::shell::Arg;
-use crate::shell::eval::{Assignment, Call, Found, Handler, Read};
-use crate::shell::syntax::ast::{self, Command, Statement, Stream};
+use crate::shell::eval::{Call, Found, Handler, Read};
+use crate::shell::syntax::ast::{Command, Statement, Stream};
 use crate::text::source::Span;
 use crate::tools::commands;
 use crate::tools::interpreter;
@@ -134,7 +134,7 @@ pub fn runs_unknown_code(job: &Job, launch: &Launch, first_call: usize) -> bool 
 /// A place for a launcher inside the task's own shell, as in `bash -c 'source …; python …'`.
 pub struct Inline<'j, 'a> {
     pub call: &'j Call<'a>,
-    /// The commands that copy Slurm's ranks into torch's variables, and that a launcher makes needless.
+    /// The commands that copy Slurm's ranks into torch's variables, and that a launcher makes needless, with any file that holds them.
     pub mappings: Vec<Span>,
 }
 
@@ -163,10 +163,7 @@ pub fn inline<'j, 'a>(job: &'j Job<'a>, launch: &Launch) -> Option<Inline<'j, 'a
         .iter()
         .filter(|set| set.context.realm == realm && is_rank(set.name))
         .collect();
-    let mut mappings = sets
-        .iter()
-        .map(|set| mapping(job, set, &sets))
-        .collect::<Option<Vec<_>>>()?;
+    let mut mappings = mappings::all(job, call, &sets)?;
     mappings.dedup();
     let differs = |read: &Read| {
         let by_worker = Variable::named(read.name)
@@ -191,46 +188,4 @@ pub fn inline<'j, 'a>(job: &'j Job<'a>, launch: &Launch) -> Option<Inline<'j, 'a
         .is_some_and(|tasks| tasks.n == 1)
         && mappings.is_empty();
     (is_alone || is_alike()).then_some(Inline { call, mappings })
-}
-
-/// The text to delete with `set`, if its command holds nothing but exports such as `RANK=$SLURM_PROCID`.
-fn mapping(job: &Job, set: &Assignment, all: &[&Assignment]) -> Option<Span> {
-    let copies_rank = |set: &Assignment| {
-        let own = Style::Torchrun
-            .variables()
-            .iter()
-            .find(|variable| variable.name == set.name);
-        let source = own.and_then(|variable| Style::Srun.variable(variable.meaning));
-        source.is_some_and(|source| {
-            job.text(set.span).replace(['\\', '"', '{', '}'], "")
-                == format!("{}=${source}", set.name)
-        })
-    };
-    let pairs = job
-        .trace
-        .scripts
-        .iter()
-        .flat_map(|block| block.array_windows());
-    let [own, next] = pairs
-        .into_iter()
-        .find(|[own, _]| own.text.span().contains(set.span))?;
-    let Command::Simple {
-        assignments: [],
-        words: [export, items @ ..],
-    } = own.command
-    else {
-        return None;
-    };
-    let copies = all
-        .iter()
-        .filter(|set| own.text.span().contains(set.span) && copies_rank(set))
-        .count();
-    let is_whole =
-        export.plain() == Some("export") && copies == items.len() && own.link != ast::Link::Or;
-    let span = Span {
-        end: next.text.span().start,
-        ..own.text.span()
-    };
-    (is_whole && span.in_script() && span.start < span.end && !job.text(span).contains('#'))
-        .then_some(span)
 }

@@ -48,7 +48,9 @@ pub fn write<'a>(
             continue;
         }
         checks.push((size, due));
-        if !size.value.span().in_script() && due != count {
+        // What another script takes from Slurm follows by itself.
+        let is_computed = matches!(size.key, Key::Variable(_)) && job.text(size.span).contains('$');
+        if !size.value.span().in_script() && due != count && !is_computed {
             override_file(draft, &size, &name, due)?;
             continue;
         }

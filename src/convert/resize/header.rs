@@ -161,6 +161,20 @@ pub fn write_counts(draft: &mut Draft, old: Shape, new: Shape) -> Outcome<()> {
         let scaled = |count: u64| scale.apply(count, old, new);
         match number.text.parse().ok().map(scaled) {
             _ if name == "gres" && !text.contains("gpu") => {}
+            // A total alone may be spread unevenly.
+            Some(Some(total))
+                if name == "gpus"
+                    && new.nodes > 1
+                    && (old.nodes == 1 || new.gpus != old.gpus)
+                    && is_only_total(job) =>
+            {
+                set(
+                    draft,
+                    "gpus-per-node",
+                    &replace_last(text, number.text, total / new.nodes),
+                    Some(setting),
+                )?
+            }
             Some(Some(count))
                 if number.span().in_script()
                     && job.header.directive_at(setting.arg.word).is_some() =>
@@ -251,6 +265,13 @@ pub fn write_counts(draft: &mut Draft, old: Shape, new: Shape) -> Outcome<()> {
             .try_for_each(|each| set(draft, "ntasks-per-node", &each.to_string(), None))?;
     }
     Ok(())
+}
+
+/// Is `--gpus` all that counts the GPUs, with nothing that reads its variable?
+fn is_only_total(job: &Job) -> bool {
+    !job.request.node_gpus().is_given()
+        && !job.request.gpus_per_task.is_given()
+        && !job.trace.reads.iter().any(|read| read.name == "SLURM_GPUS")
 }
 
 fn replace_last(text: &str, old: &str, new: u64) -> String {

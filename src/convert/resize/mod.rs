@@ -1,13 +1,16 @@
 //! Gives a job other nodes, GPUs, time or another partition, and changes every count that depends on them.
 
+mod comments;
 mod counts;
 mod header;
+mod program;
+mod shell;
 mod spread;
 
 use bumpalo::Bump;
 
 use super::compare::{self, working_launches};
-use super::emit::{Depth, Draft, comments};
+use super::emit::{self, Depth, Draft};
 use super::outcome::{Error, Note, Outcome, Product, START, decline, place};
 use super::read::script;
 use super::read::sizes::{self, Scale, Shape};
@@ -15,7 +18,6 @@ use super::verify;
 use crate::job::{Job, Subject};
 use crate::lint::wording::plural;
 use crate::lint::{self, Finding};
-use crate::text::source::Span;
 
 /// What is to change. The rest stays.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -47,20 +49,16 @@ pub fn resize<'a>(
     if let Some((old, new)) = shapes {
         script::is_understood(&job)?;
         can_grow(&job, old, new)?;
-        has_no_hidden_count(&job, old, new)?;
+        shell::can_follow(&job, old, new)?;
         header::write_counts(&mut draft, old, new)?;
         let spread = spread::write(&mut draft, old, new)?;
         checks = counts::write(&mut draft, old, new, &spread)?;
-        comments::mend(
-            &mut draft,
-            |text, is_beside| names_old_count(text, is_beside, old, new),
-            None,
-        );
+        comments::mend(&mut draft, old, new);
     } else {
-        comments::mend(
+        emit::comments::mend(
             &mut draft,
             |text, is_beside| is_beside && text.contains(|c: char| c.is_ascii_digit()),
-            None,
+            |_, _| None,
         );
     }
     if draft.edits.is_empty() {
@@ -74,6 +72,10 @@ pub fn resize<'a>(
     let faults = lint::findings(&resized);
     if let Some(fault) = verify::new_fault(&job, &faults) {
         return Err(at_fault(&draft, &resized, fault).into());
+    }
+    if let Some((old, new)) = shapes {
+        shell::has_followed(&job, &resized, old, new)?;
+        program::has_followed(&job, &resized, (old, new), &checks, &mut draft.notes)?;
     }
     let mut notes = draft.notes.list;
     notes.extend(summary(&job, &resized));
@@ -137,68 +139,6 @@ fn can_grow(job: &Job, old: Shape, new: Shape) -> Outcome<()> {
         }
     }
     Ok(())
-}
-
-/// An assertion, or a comparison with `gpus`, in a script that counts its GPUs as it runs. The evaluator cannot see
-/// into inline code, nor know what such a count gives.
-fn test_of_gpu_count(text: &str, gpus: u64) -> Option<Span> {
-    const COUNTERS: [&str; 2] = ["device_count", "nvidia-smi"];
-    const COMPARISONS: [&str; 10] = [
-        "-eq", "-ne", "-lt", "-le", "-gt", "-ge", "==", "!=", ">=", "<",
-    ];
-    COUNTERS.iter().find(|counter| text.contains(*counter))?;
-    let is_with_gpus = |&(at, operator): &(usize, &str)| {
-        let rest = text[at + operator.len()..].trim_start_matches([' ', '"', '\'']);
-        rest.split(|c: char| !c.is_ascii_digit())
-            .next()
-            .is_some_and(|number| number.parse() == Ok(gpus))
-    };
-    let comparisons = COMPARISONS
-        .iter()
-        .flat_map(|operator| text.match_indices(operator))
-        .filter(is_with_gpus);
-    let (at, test) = comparisons.chain(text.match_indices("assert ")).next()?;
-    Some(Span::new(0, at..at + test.len()))
-}
-
-/// Declines a job that depends on its size in a way that no edit of a count can follow.
-fn has_no_hidden_count(job: &Job, old: Shape, new: Shape) -> Outcome<()> {
-    for launch in working_launches(job).filter(|launch| sizes::is_whole(job, launch, old)) {
-        let at = job.launch_span(launch);
-        if launch.worker_launcher().is_some()
-            && launch.copies_per_node().is_some_and(|copies| copies.n > 1)
-        {
-            return decline(
-                job,
-                at,
-                "each node starts this launcher several times",
-                "give it one task on each node",
-            );
-        }
-        let picks_file = |text: &str| {
-            ["experiment=", "trainer="]
-                .iter()
-                .any(|group| text.starts_with(group))
-        };
-        if launch
-            .program
-            .args
-            .iter()
-            .any(|arg| picks_file(arg.text()) && arg.value.known().is_none())
-        {
-            let reason = "which configuration this program reads is not known, and it may count the nodes or the GPUs";
-            return decline(job, at, reason, "name the configuration in the script");
-        }
-    }
-    match test_of_gpu_count(job.subject.file, old.gpus).filter(|_| old.gpus != new.gpus) {
-        Some(at) => decline(
-            job,
-            at,
-            "this may test the number of GPUs",
-            "remove it, or resize the job by hand",
-        ),
-        None => Ok(()),
-    }
 }
 
 /// Checks the hardware, and that each launch has grown with it.
@@ -273,41 +213,6 @@ fn at_fault(draft: &Draft, resized: &Job, fault: &Finding) -> super::Declined {
         reason: format!("at this size, {}", fault.message),
         help,
     }
-}
-
-/// Does a comment give a number of nodes, GPUs or workers that no longer holds?
-fn names_old_count(text: &str, is_beside_change: bool, old: Shape, new: Shape) -> bool {
-    const NUMBERS: [&str; 9] = [
-        "", "single", "two", "three", "four", "five", "six", "seven", "eight",
-    ];
-    let words: Vec<String> = comments::words(&text.replace('-', " "));
-    let number = |word: &String| {
-        word.trim_end_matches('x')
-            .parse()
-            .ok()
-            .or(NUMBERS.iter().position(|own| own == word).map(|n| n as u64))
-    };
-    let is_stale = |count: u64, scales: &[Scale]| {
-        scales
-            .iter()
-            .any(|scale| scale.of(old) == count && scale.of(new) != count)
-    };
-    let counted = |at: usize| match words.get(at + 1..)?.iter().take(2).find_map(|word| {
-        ["node", "gpu", "task", "process", "worker", "rank"]
-            .iter()
-            .position(|noun| word.starts_with(noun))
-    })? {
-        0 => Some(&[Scale::NODES][..]),
-        _ => Some(&[Scale::GPUS, Scale::BOTH][..]),
-    };
-    // "1 task for each GPU" holds at any size.
-    let is_false = |(at, word): (usize, &String)| match (number(word), counted(at)) {
-        (Some(1), scales) => scales == Some(&[Scale::NODES][..]) && is_stale(1, &[Scale::NODES]),
-        (Some(count), Some(scales)) => is_beside_change || is_stale(count, scales),
-        (Some(_), None) => is_beside_change,
-        (None, _) => false,
-    };
-    words.iter().enumerate().any(is_false)
 }
 
 /// The workers and the batch, before and after.

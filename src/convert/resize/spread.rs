@@ -5,10 +5,10 @@ use crate::convert::emit::{Draft, preparation, splice, steps};
 use crate::convert::outcome::{BY_HAND, Outcome, decline};
 use crate::convert::plan::Address;
 use crate::convert::read::sizes::{self, Scale, Shape};
-use crate::convert::read::{branches, count, environment, is_local, script};
+use crate::convert::read::{branches, count, environment, is_always_local, is_local, script};
 use crate::convert::words::{JOB_NODES, Place, Word, line, option};
 use crate::convert::workload::Style;
-use crate::job::{Backend, Launch, Launcher, LauncherKind, Starter, marks};
+use crate::job::{Backend, Job, Launch, Launcher, LauncherKind, Starter, marks};
 use crate::shell::{Arg, Kind};
 use crate::slurm::variables::{FIRST_NODE, PORT_OF_JOB};
 use crate::text::edit::Edit;
@@ -28,7 +28,7 @@ pub fn write(draft: &mut Draft, old: Shape, new: Shape) -> Outcome<Vec<usize>> {
         .filter(|(_, launch)| sizes::is_whole(job, launch, old))
     {
         match launch.worker_launcher() {
-            Some(launcher) if !reaches_others(launch, launcher) => {
+            Some(launcher) if !reaches_others(job, launch, launcher) => {
                 launcher_anew(draft, launch, launcher, (old, new))?;
                 spread.push(index);
             }
@@ -64,7 +64,7 @@ pub fn write(draft: &mut Draft, old: Shape, new: Shape) -> Outcome<Vec<usize>> {
 }
 
 /// Would it find the launchers of other nodes as it stands, once it is told their number?
-fn reaches_others(launch: &Launch, launcher: &Launcher) -> bool {
+fn reaches_others(job: &Job, launch: &Launch, launcher: &Launcher) -> bool {
     let rendezvous = launcher.rendezvous;
     let is_own_rank = |rank: crate::job::Given| {
         !rank.value.has(marks::BATCH_RANK)
@@ -80,7 +80,9 @@ fn reaches_others(launch: &Launch, launcher: &Launcher) -> bool {
         || launch.step.is_some()
             && is_told
             && has_rank
-            && rendezvous.host.is_some_and(|host| !is_local(host.value))
+            && rendezvous
+                .host
+                .is_some_and(|host| !is_always_local(job, host.value))
 }
 
 fn launcher_anew(

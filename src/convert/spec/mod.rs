@@ -13,6 +13,7 @@ mod model;
 mod read;
 mod render;
 mod render_header;
+mod resize;
 mod restyle;
 mod unfold;
 mod verify;
@@ -27,6 +28,7 @@ use crate::lint;
 use crate::text::source::{MAX_BYTES, Unreadable};
 pub(super) use lift::from_script;
 use model::Spec;
+pub(super) use resize::resize;
 pub use restyle::{Script, Wishes};
 
 pub fn schema() -> serde_json::Value {

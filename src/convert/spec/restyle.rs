@@ -8,7 +8,7 @@ use super::builder::part;
 use super::lift_launch::{by_command, style};
 use super::model::{Launch, name};
 use super::render::Rendered;
-use crate::convert::outcome::{Declined, Error, Note};
+use crate::convert::outcome::{Error, Note, Product, renumbered};
 use crate::convert::relaunch::relaunch;
 use crate::convert::workload::{Goal, Reads, Style};
 use crate::job::{Job, Subject};
@@ -186,6 +186,27 @@ fn header_mistake(job: &Job) -> Option<yaml::Error> {
     })
 }
 
+/// The place in the spec of the line of a script that starts here.
+fn place_of_line(script: &Input, start: usize) -> Span {
+    let line = script.text[start..].split('\n').next().unwrap_or("");
+    script
+        .span(start + line.len() - line.trim_start().len()..start + line.len())
+        .or(Span::new(0, 0..0))
+}
+
+/// Gives what a conversion says about a spec's script the lines of that spec.
+pub(super) fn with_spec_lines(
+    result: Result<Product, Error>,
+    script: &Input,
+    spec: &SourceFile,
+) -> Result<Product, Error> {
+    let starts: Vec<usize> = lines(script.text).map(|line| line.0).collect();
+    renumbered(result, |line| {
+        let start = starts.get(line.saturating_sub(1)).or(starts.last());
+        spec.line_of(place_of_line(script, start.copied().unwrap_or(0)).start as usize)
+    })
+}
+
 fn convert<'a>(
     arena: &'a Bump,
     spec: Subject<'a>,
@@ -197,22 +218,14 @@ fn convert<'a>(
         .map(|line| line.0)
         .chain([old.text.len()])
         .collect();
-    let place = |index: usize| {
-        let start = old_lines[index.min(old_lines.len().saturating_sub(2))];
-        let line = old.text[start..].split('\n').next().unwrap_or("");
-        old.span(start + line.len() - line.trim_start().len()..start + line.len())
-            .or(Span::new(0, 0..0))
-    };
-    let spec_line = |line: usize| file.line_of(place(line.saturating_sub(1)).start as usize);
+    let place =
+        |index: usize| place_of_line(old, old_lines[index.min(old_lines.len().saturating_sub(2))]);
     let subject = Subject::file(arena, spec.name, old.text, spec.site, spec.repository);
-    let converted =
-        relaunch(arena, subject, old.text.as_bytes(), goal).map_err(|error| match error {
-            Error::Declined(declined) => Error::Declined(Declined {
-                line: spec_line(declined.line),
-                ..declined
-            }),
-            other => other,
-        })?;
+    let converted = with_spec_lines(
+        relaunch(arena, subject, old.text.as_bytes(), goal),
+        old,
+        file,
+    )?;
 
     let new = &*arena.alloc_str(&String::from_utf8_lossy(&converted.bytes));
     let (before, after): (Vec<_>, Vec<_>) = (
@@ -239,13 +252,8 @@ fn convert<'a>(
             ));
         }
     }
-    let renumbered = |note| match note {
-        Note::Line(line, text) => Note::Line(spec_line(line), text),
-        other => other,
-    };
-    let notes = converted.notes.into_iter().map(renumbered).collect();
     Ok(Script {
         input: Input::new(arena, Value::new(arena, &parts)),
-        notes,
+        notes: converted.notes,
     })
 }

@@ -256,6 +256,8 @@ impl<'a> Comparison<'_, '_, 'a> {
             // The program's effects show whether it still gets the same GPU.
             "CUDA_VISIBLE_DEVICES" => {
                 knows_gpus
+                    && !(route.has_srun() != route.has_srun_after()
+                        && environment::lists_all_gpus(before))
                     && !((plan.rests_on_program || route.goal.reads.is_some())
                         && given.has_own_gpu
                         && !adapter.picks_gpu)
@@ -279,6 +281,7 @@ impl<'a> Comparison<'_, '_, 'a> {
             }
             "SLURM_NTASKS_PER_NODE" if route.to == Style::Srun => false,
             _ if self.is_the_scripts(name, span)
+                && !route.source.mappings.iter().any(|own| own.contains(span))
                 && !adapters.iter().any(|own| own.contains(span)) =>
             {
                 true
@@ -331,14 +334,15 @@ impl<'a> Comparison<'_, '_, 'a> {
     pub fn changed_command(&self, new: &Job<'a>) -> Option<Call<'a>> {
         let old = self.draft.job;
         let is_other = |job: &Job, call: &Call| {
-            call.context.realm == 0
+            // A new srun may take in the shell that chooses the launcher's software.
+            (call.context.realm == 0 || commands::activates(call))
                 && commands::is_housekeeping(call.name())
                 && job.in_script(call.span()) == call.span()
         };
         let mut later = new.program_calls().filter(|call| is_other(new, call));
-        let mut earlier = old
-            .program_calls()
-            .filter(|call| is_other(old, call) && !self.draft.replaces(call.span()));
+        let mut earlier = old.program_calls().filter(|call| {
+            call.context.realm == 0 && is_other(old, call) && !self.draft.replaces(call.span())
+        });
         earlier
             .find(|before| {
                 !later.any(|after| {

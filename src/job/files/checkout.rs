@@ -191,6 +191,14 @@ impl Checkout {
             .collect()
     }
 
+    /// Every file, in order. None if there are too many to tell.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        let listing = self.listing.get_or_init(|| self.list());
+        listing
+            .split('\0')
+            .filter(|path| !path.is_empty() && !is_private(path))
+    }
+
     fn list(&self) -> String {
         let (git, mut listing) = (lock(&self.git), String::from("\0"));
         listing.extend(

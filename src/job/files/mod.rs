@@ -183,6 +183,14 @@ impl<'a> Files<'a> {
             .is_none_or(|repository| repository.may_lack(path))
     }
 
+    /// The files with one of these endings, in any folder. It lists the whole repository.
+    pub fn paths_ending_in(&self, endings: &[&str]) -> Vec<&'a str> {
+        let paths = self.repository.into_iter().flat_map(Repository::paths);
+        paths
+            .filter(|path| endings.iter().any(|ending| path.ends_with(ending)))
+            .collect()
+    }
+
     /// Is there a folder at this path from the top of the repository?
     pub fn is_folder(&self, path: &str) -> bool {
         self.repository

@@ -114,6 +114,12 @@ impl Repository {
             .unwrap_or_default()
     }
 
+    pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.checkout()
+            .into_iter()
+            .flat_map(|(checkout, _)| checkout.paths())
+    }
+
     /// The name to show for a file. It starts where the script's own name does.
     pub(super) fn shown(&self, path: &str) -> String {
         let mut shown = self.shown_folder().to_path_buf();

@@ -95,6 +95,19 @@ pub fn read_all<'a>(
         let sound = quick.filter(|quick| !quick.is_suspect(launch));
         let mut behaviour =
             sound.unwrap_or_else(|| Behaviour::of(files, workers, found, Reach::Everything));
+        // A conversion keeps what the job did under the torch that it was written for.
+        let refuses_rank_argument = behaviour
+            .first()
+            .complaints
+            .iter()
+            .any(|own| own.2 == Some(0));
+        if subject.for_conversion && launch.adds_local_rank() && refuses_rank_argument {
+            let workers = Workers {
+                has_old_torch: true,
+                ..workers
+            };
+            behaviour = Behaviour::of(files, workers, found, Reach::Everything);
+        }
         behaviour.look_up_releases(files);
         launch.unchecked.extend(behaviour.gaps(word.span()));
         behaviours.push((index, behaviour));

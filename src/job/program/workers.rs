@@ -130,6 +130,8 @@ impl<'a> Workers<'_, 'a> {
             .filter(|_| self.step.is_some())
         {
             _ if launcher.is_some_and(|launcher| launcher.option(Role::Devices).is_some()) => None,
+            // It goes by the node's wiring.
+            _ if self.option("accel-bind").is_some() => None,
             // deepspeed shows its workers just the GPUs that they are to use.
             _ if launcher.is_some_and(narrowed) => launch
                 .gpus
@@ -302,7 +304,9 @@ impl<'a> Workers<'_, 'a> {
         }
         let is_from_launch = is_rank_variable(name)
             || matches!(name, "MASTER_ADDR" | "MASTER_PORT")
-            || name.starts_with("PMI_");
+            || ["PMI_", "MPI_LOCAL", "MV2_COMM_WORLD_"]
+                .iter()
+                .any(|start| name.starts_with(start));
         match name {
             _ if let Some(exported) = exported => exported,
             _ if self.site.iter().any(|own| own == name)

@@ -60,6 +60,57 @@ fn a_job_of_one_node_can_still_be_submitted_with_more() {
 }
 
 #[test]
+fn so_can_one_whose_branch_picks_the_address() {
+    let body = "HOST=localhost\nif [ $SLURM_NNODES -gt 1 ]; then HOST=$(hostname); fi\n\
+        srun torchrun --nnodes=$SLURM_NNODES --nproc_per_node=2 --rdzv_backend=c10d --rdzv_endpoint=$HOST:29500 a.py";
+    let result = converted(&job(1, body).replace("nodes=2", "nodes=1"), "srun");
+    assert_holds(
+        &result,
+        &[
+            "export MASTER_ADDR=$(scontrol",
+            "$((SLURM_JOB_NUM_NODES * 2))",
+        ],
+    );
+}
+
+#[test]
+fn what_does_not_depend_on_the_tasks_is_no_obstacle() {
+    for body in [
+        "#SBATCH --distribution=nopack\nsrun python a.py",
+        "for node in $(scontrol show hostnames); do ssh $node mkdir -p /tmp/data; done\nsrun python a.py",
+    ] {
+        converted(&job(2, body), "torchrun");
+    }
+    let one_node = |list: &str| {
+        let body = format!("export CUDA_VISIBLE_DEVICES={list}\ntorchrun --nproc_per_node=2 a.py");
+        convert(&job(1, &body).replace("nodes=2", "nodes=1"), &["srun"])
+    };
+    assert_holds(
+        &one_node("0,1").stderr,
+        &["assumes that the job sees its own GPUs only"],
+    );
+    assert_eq!(one_node("1,0").code, 1);
+}
+
+#[test]
+fn a_comment_keeps_what_is_still_true() {
+    let body = "#SBATCH --cpus-per-task=4  # cores per task (>1 if threaded)\n\n# Start training (one task per GPU)\nsrun python a.py";
+    assert_holds(
+        &converted(&job(2, body), "torchrun"),
+        &[
+            "=8  # cores per task (>1 if threaded)\n",
+            "# Start training\n",
+        ],
+    );
+    let body =
+        format!("# Torchrun handles the processes.\nsrun {TORCHRUN} --nproc_per_node=2 a.py");
+    assert_holds(
+        &converted(&job(1, &body), "deepspeed"),
+        &["# deepspeed handles the processes.\n"],
+    );
+}
+
+#[test]
 fn precision_goes_to_accelerate_and_comes_from_it() {
     let exported = job(
         1,
@@ -92,7 +143,16 @@ fn accelerates_default_file_is_read_or_ruled_out() {
         |more: &[&str]| folder.run(&[&["convert", "a.sh", "--to", "torchrun"], more].concat());
     assert_holds(
         &run(&[]).stderr,
-        &["not converted: accelerate takes --mixed_precision, --dynamo_backend from"],
+        &["not converted: accelerate takes --mixed_precision from"],
+    );
+    let settled = job(
+        1,
+        &format!("{ACCELERATE} --multi_gpu --mixed_precision=no a.py'"),
+    )
+    .replace("srun", "HF_HOME=hf srun");
+    assert_holds(
+        &convert(&settled, &["torchrun"]).stderr,
+        &["assumes that accelerate's default file", "compiles nothing"],
     );
     assert_eq!(run(&["--no-accelerate-defaults"]).code, 0);
     folder.write(

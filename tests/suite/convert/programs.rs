@@ -8,6 +8,7 @@ const START: &str = "import os, torch, torch.distributed as dist\n";
 const EITHER: &str = "if 'RANK' in os.environ:\n    names = 'RANK', 'LOCAL_RANK', 'WORLD_SIZE'\nelse:\n    \
     names = 'SLURM_PROCID', 'SLURM_LOCALID', 'SLURM_NTASKS'\nrank, local, size = [int(os.environ[name]) for name in names]\n\
     dist.init_process_group('nccl', rank=rank, world_size=size)\ntorch.cuda.set_device(local)\n";
+const TORCH: &str = "dist.init_process_group('nccl')\n";
 const SLURM: &str = "dist.init_process_group('nccl', rank=int(os.environ['SLURM_PROCID']), world_size=int(os.environ['SLURM_NTASKS']))\n";
 const LIGHTNING: &str =
     "import lightning\nlightning.Trainer(devices=2, num_nodes=2, strategy='ddp').fit(None)\n";
@@ -25,19 +26,19 @@ fn per_node() -> String {
     job(1, &format!("srun {TORCHRUN} --nproc_per_node=2 a.py"))
 }
 
-/// The lines of the adapter, if there is one.
-fn adapter(ran: &Ran) -> Option<Vec<&str>> {
+/// What each worker runs before the program, on one line.
+fn adapter(ran: &Ran) -> Option<String> {
     assert_eq!(ran.code, 0, "{ran:?}");
-    Some(
-        ran.stdout
-            .split_once("WORKER_SETUP='\n")?
-            .1
-            .split_once("\n'")?
-            .0
-            .lines()
-            .map(str::trim)
-            .collect(),
-    )
+    let inline = ran
+        .stdout
+        .split("bash -c '")
+        .skip(1)
+        .find(|rest| !rest.contains("_rank=\"$SLURM_NODEID"));
+    let named = ran.stdout.split_once("WORKER_SETUP='").map(|own| own.1);
+    let script = named.or(inline)?.split_once('\'')?.0;
+    script
+        .contains("exec ")
+        .then(|| Vec::from_iter(script.split_whitespace()).join(" "))
 }
 
 #[test]
@@ -59,15 +60,13 @@ fn a_program_that_knows_both_launchers_gets_no_adapter() {
 
 #[test]
 fn any_other_gets_just_what_it_reads() {
-    let exec = "exec \"$@\"";
     assert_eq!(
         adapter(&convert(&per_gpu(), SLURM, "torchrun")).unwrap(),
-        ["export SLURM_PROCID=$RANK SLURM_NTASKS=$WORLD_SIZE", exec]
+        "SLURM_PROCID=$RANK SLURM_NTASKS=$WORLD_SIZE exec \"$@\""
     );
-    let torch = "dist.init_process_group('nccl')\n";
     assert_eq!(
-        adapter(&convert(&per_node(), torch, "srun")).unwrap(),
-        ["export RANK=$SLURM_PROCID WORLD_SIZE=$SLURM_NTASKS", exec]
+        adapter(&convert(&per_node(), TORCH, "srun")).unwrap(),
+        "RANK=$SLURM_PROCID WORLD_SIZE=$SLURM_NTASKS exec \"$@\""
     );
 }
 
@@ -75,7 +74,8 @@ fn any_other_gets_just_what_it_reads() {
 fn a_rank_that_is_also_used_for_something_else_is_kept() {
     let seeded = format!("{EITHER}torch.manual_seed(int(os.environ['SLURM_PROCID']))\n");
     assert!(
-        adapter(&convert(&per_gpu(), &seeded, "torchrun")).unwrap()[0]
+        adapter(&convert(&per_gpu(), &seeded, "torchrun"))
+            .unwrap()
             .contains("SLURM_PROCID=$RANK")
     );
 }
@@ -90,8 +90,7 @@ fn a_program_with_its_own_port_gets_it_from_the_launcher() {
     assert!(
         adapter(&ran)
             .unwrap()
-            .iter()
-            .any(|line| line.contains("TORCHELASTIC_USE_AGENT_STORE=False")),
+            .ends_with("=$WORLD_SIZE TORCHELASTIC_USE_AGENT_STORE=False exec \"$@\""),
         "{ran:?}"
     );
 }
@@ -105,10 +104,7 @@ fn a_worker_keeps_its_one_gpu_only_if_it_takes_the_first() {
         "torchrun",
     );
     assert!(
-        adapter(&first)
-            .unwrap()
-            .iter()
-            .any(|line| line.contains("CUDA_VISIBLE_DEVICES")),
+        adapter(&first).unwrap().contains("CUDA_VISIBLE_DEVICES"),
         "{first:?}"
     );
     let own = EITHER.replace(
@@ -120,18 +116,86 @@ fn a_worker_keeps_its_one_gpu_only_if_it_takes_the_first() {
 
 #[test]
 fn the_scripts_own_copying_of_ranks_goes() {
+    let copies = "RANK=$SLURM_PROCID WORLD_SIZE=$SLURM_NTASKS";
+    let file = "# For torch\nexport RANK=$SLURM_PROCID\nexport WORLD_SIZE=$SLURM_NTASKS\nexport MASTER_PORT=29500 # as usual\n";
+    for (start, more, goes) in [
+        (format!("export {copies};"), "", true),
+        (copies.into(), "", true),
+        ("source ranks.sh;".into(), "", true),
+        ("source ranks.sh;".into(), "export SEED=1\n", false),
+    ] {
+        let ran = Folder::with(&[
+            (
+                "a.sh",
+                &job(2, &format!("{ADDRESS}srun bash -c '{start} python a.py'")),
+            ),
+            ("a.py", &format!("{START}{TORCH}")),
+            ("ranks.sh", &format!("{file}{more}")),
+        ])
+        .run(&["convert", "a.sh", "--to", "torchrun"]);
+        let is_plain = ran.stdout.contains("bash -c 'torchrun") && !ran.stdout.contains("PROCID");
+        assert_eq!(
+            (ran.code, is_plain, ran.stdout.contains(&start)),
+            (0, goes, !goes),
+            "{ran:?}"
+        );
+    }
+}
+
+#[test]
+fn in_the_tasks_own_shell_assignments_take_the_launchers_place() {
     let script = job(
-        2,
-        &format!(
-            "{ADDRESS}srun bash -c 'export RANK=$SLURM_PROCID WORLD_SIZE=$SLURM_NTASKS; python a.py'"
-        ),
+        1,
+        &format!("srun bash -c \"cd $PWD && {TORCHRUN} --nproc_per_node=2 a.py\""),
     );
-    let ran = convert(&script, "dist.init_process_group('nccl')\n", "torchrun");
+    let there = convert(&script, TORCH, "srun").stdout;
     assert!(
-        adapter(&ran).is_none()
-            && ran.stdout.contains("bash -c 'torchrun")
-            && !ran.stdout.contains("PROCID"),
+        there.contains("&& RANK=\\$SLURM_PROCID WORLD_SIZE=\\$SLURM_NTASKS "),
+        "{there}"
+    );
+    let back = convert(&there, TORCH, "torchrun");
+    assert!(
+        back.code == 0 && !back.stdout.contains("PROCID"),
+        "{back:?}"
+    );
+}
+
+#[test]
+fn a_rank_argument_is_spelt_as_the_program_declares_it() {
+    let script = per_node().replace("torchrun", "python -m torch.distributed.launch");
+    let program = format!(
+        "import argparse\nparser = argparse.ArgumentParser()\nparser.add_argument('--local_rank', type=int)\n\
+         torch.cuda.set_device(parser.parse_args().local_rank)\n{TORCH}"
+    );
+    let given = adapter(&convert(&script, &program, "torchrun"));
+    assert_eq!(given.unwrap(), "exec \"$@\" --local_rank=\"$LOCAL_RANK\"");
+    let ran = convert(&script, &program, "deepspeed");
+    assert!(
+        adapter(&ran).is_none() && !ran.stdout.contains("--no_local_rank"),
         "{ran:?}"
+    );
+}
+
+#[test]
+fn a_program_that_cannot_be_followed_keeps_what_its_repository_names() {
+    let hidden = "import lightning, hydra\ntrainer = hydra.utils.instantiate(settings)\ntrainer.fit(None)\nimport engine\nengine.launch()\n";
+    let run = |program: &str, other: (&str, &str)| {
+        let folder = Folder::with(&[("a.sh", &per_gpu()), ("a.py", program), other]);
+        adapter(&folder.run(&["convert", "a.sh", "--to", "torchrun"]))
+    };
+    assert_eq!(run(hidden, ("b.py", "")), None);
+    let named = run(hidden, ("b.py", "os.environ['SLURM_NPROCS']"));
+    assert_eq!(named.unwrap(), "SLURM_NPROCS=$WORLD_SIZE exec \"$@\"");
+    for other in [
+        ("c.yaml", "plugins: SLURMEnvironment"),
+        ("requirements.txt", "lightning==1.9.5"),
+    ] {
+        assert!(run(hidden, other).unwrap().contains("SLURM_PROCID=$RANK"));
+    }
+    let unknown = run("import engine\nengine.launch()\n", ("b.py", "")).unwrap();
+    assert!(
+        unknown.contains("SLURM_LOCALID") && !unknown.contains("SLURM_NPROCS"),
+        "{unknown}"
     );
 }
 

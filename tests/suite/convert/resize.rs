@@ -2,13 +2,13 @@
 
 use crate::common::{Folder, Ran, faults, fixture, plan};
 
-const LAUNCHER: &str = "torchrun --rdzv_backend=c10d --rdzv_endpoint=$(hostname):29500";
+pub const LAUNCHER: &str = "torchrun --rdzv_backend=c10d --rdzv_endpoint=$(hostname):29500";
 
-fn job(header: &str, body: &str) -> String {
+pub fn job(header: &str, body: &str) -> String {
     format!("#!/bin/bash\n#SBATCH {header}\n\n{body}\n")
 }
 
-fn resize(script: &str, files: &[(&str, &str)], options: &str) -> Ran {
+pub fn resize(script: &str, files: &[(&str, &str)], options: &str) -> Ran {
     let folder = Folder::with(&[&[("a.sh", script)], files].concat());
     folder.run(
         &[
@@ -127,6 +127,60 @@ fn the_summary_gives_the_batch_and_a_false_comment_goes() {
 }
 
 #[test]
+fn a_comment_gets_the_new_count_unless_it_draws_something_from_it() {
+    for (comment, due) in [
+        (
+            "# Train on 2 nodes with 4 GPUs per node",
+            Some("# Train on 3 nodes with 2 GPUs per node"),
+        ),
+        ("# Phase 1: all 8 GPUs", Some("# Phase 1: all 6 GPUs")),
+        ("# Each node has 4 GPUs", Some("# Each node has 4 GPUs")),
+        ("# 1 task for each GPU", Some("# 1 task for each GPU")),
+        ("# 8 GPUs give a batch of 256", None),
+    ] {
+        let header = "-N 2 --ntasks-per-node=4 --gres=gpu:4\n#SBATCH --mem=40G  # 40GB of RAM";
+        let ran = resize(
+            &job(header, &format!("{comment}\nsrun python a.py")),
+            &[],
+            "--nodes=3 --gpus-per-node=2",
+        );
+        let body = due.map_or(String::new(), |due| format!("{due}\n"));
+        assert!(
+            ran.stdout
+                .ends_with(&format!("=20G  # 20GB of RAM\n\n{body}srun python a.py\n")),
+            "{ran:?}"
+        );
+    }
+}
+
+#[test]
+fn a_count_is_known_by_the_words_of_its_name() {
+    let script = |nodes: u32, gpus: u32| {
+        let body = format!(
+            "export GPU_COUNT={gpus} OMP_NUM_THREADS={} GPU=4\n\
+             srun {LAUNCHER} --nnodes={nodes} --nproc_per_node={gpus} a.py --ngpu-per-node {gpus} --n_node={nodes} --batch_per_gpu 4 --num_proc 4",
+            gpus * 2
+        );
+        job(
+            &format!("-N {nodes} --gres=gpu:{gpus} -c {}", gpus * 2),
+            &body,
+        )
+    };
+    let ran = resize(&script(2, 4), &[], "--nodes=3 --gpus-per-node=2");
+    assert_eq!(ran.stdout, script(3, 2), "{ran:?}");
+}
+
+#[test]
+fn a_total_of_gpus_becomes_a_count_for_each_node() {
+    let ran = resize(
+        &job("-N 1 --gpus=a100:2", "torchrun --nproc_per_node=2 a.py"),
+        &[],
+        "--nodes=2",
+    );
+    assert!(ran.stdout.contains(" --gpus-per-node=a100:2\n"), "{ran:?}");
+}
+
+#[test]
 fn a_partition_gives_its_shape_to_the_same_gpus() {
     let profile = "version: 1\npartitions:\n  - name: big\n    nodes: [{count: 9, cpus: 128, memory: 1000G, gpus: {h100: 8}}]\n";
     let script = job(
@@ -241,6 +295,18 @@ fn a_count_that_no_edit_can_follow_declines_the_job() {
     let launch = format!("srun {LAUNCHER} --nnodes 2 --nproc_per_node 4 a.py");
     for (header, body, reason) in [
         ("--ntasks-per-node=2", launch.clone(), "several times"),
+        (
+            "",
+            launch.replace("node 4", "node 8"),
+            "8 workers for 4 GPUs",
+        ),
+        (
+            "",
+            format!(
+                "for i in 0 1 2 3; do CUDA_VISIBLE_DEVICES=$i python b.py & done\nwait\n{launch}"
+            ),
+            "GPU",
+        ),
         ("", format!("{launch} experiment=$1"), "which configuration"),
         (
             "",

@@ -1,85 +1,27 @@
-//! The counts in a job that follow its nodes or its GPUs, and the numbers in the script that they are made of.
+//! The counts in a job that follow its nodes or its GPUs.
+
+mod literals;
+mod names;
+mod shape;
 
 use std::collections::BTreeSet;
 
 use crate::job::{Backend, Environment, Job, Launch, LauncherKind};
-use crate::shell::eval::{Found, Read};
-use crate::shell::{Kind, Value};
+use crate::shell::Value;
 use crate::slurm::Layout;
 use crate::text::source::Span;
 use crate::tools::launchers::Role;
 use crate::tools::trainers::Quantity;
-
-/// A count is traced back through this many variables.
-const MAX_HOPS: usize = 8;
-
-/// The names of variables and of programs' settings, in small letters. Each counts only if its value fits too.
-const NODE_NAMES: &str = "nnodes num_nodes n_nodes nodes num_machines node_count nb_nodes count_node pet_nnodes \
-    trainer.num_nodes trainer.nnodes fabric.num_nodes";
-const PER_NODE_NAMES: &str = "gpus_per_node ngpus_per_node n_gpus_per_node num_gpus_per_node gpu_per_node nproc_per_node \
-    procs_per_node tasks_per_node local_world_size pet_nproc_per_node devices num_devices trainer.devices trainer.gpus \
-    trainer.n_gpus_per_node fabric.devices";
-const TOTAL_NAMES: &str = "world_size num_processes total_gpus distributed_world_size distributed_training.distributed_world_size";
-/// These count a node's GPUs in one program, and the job's in another.
-const GPU_NAMES: &str =
-    "gpus num_gpus ngpus n_gpus n_gpu ngpu num_gpu gpu_num nproc nprocs num_procs";
-
-/// A variable whose name holds one of these stands for a count, wherever else it is used.
-const HINTS: [&str; 9] = [
-    "node", "gpu", "proc", "world", "task", "machine", "device", "rank", "cpu",
-];
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Shape {
-    pub nodes: u64,
-    /// On each node. 0 for a job that has none, or whose number is not known.
-    pub gpus: u64,
-}
-
-/// What a count is in proportion to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Scale {
-    pub nodes: bool,
-    pub gpus: bool,
-}
-
-impl Scale {
-    pub const NODES: Scale = Scale {
-        nodes: true,
-        gpus: false,
-    };
-    pub const GPUS: Scale = Scale {
-        nodes: false,
-        gpus: true,
-    };
-    pub const BOTH: Scale = Scale {
-        nodes: true,
-        gpus: true,
-    };
-
-    pub fn of(self, shape: Shape) -> u64 {
-        (if self.nodes { shape.nodes } else { 1 }).saturating_mul(if self.gpus {
-            shape.gpus.max(1)
-        } else {
-            1
-        })
-    }
-
-    /// What `count` becomes, if that is a whole number.
-    pub fn apply(self, count: u64, old: Shape, new: Shape) -> Option<u64> {
-        let product = count.checked_mul(self.of(new))?;
-        product
-            .is_multiple_of(self.of(old))
-            .then(|| product / self.of(old))
-    }
-}
+pub use literals::{idioms, is_shared, literals, numbers};
+pub use names::scale_by_name;
+pub use shape::{Scale, Shape};
 
 /// Where a launch is told a count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Key<'a> {
     Step(&'static str),
     Launcher(Role),
-    Setting(&'static str),
+    Setting(&'a str),
     Variable(&'a str),
 }
 
@@ -189,15 +131,6 @@ pub fn number_in<'a>(job: &Job<'a>, option: &str, value: Value<'a>) -> Value<'a>
     )
 }
 
-impl Shape {
-    pub fn of(job: &Job) -> Option<Shape> {
-        Some(Shape {
-            nodes: job.allocation.nodes?.n,
-            gpus: job.allocation.gpus_per_node.map_or(0, |gpus| gpus.n),
-        })
-    }
-}
-
 /// Is a task the worker of a GPU, and not the holder of a whole node?
 pub fn has_task_per_gpu(job: &Job, layout: &Layout) -> bool {
     let has_launcher = job.launches.iter().any(|launch| launch.launcher.is_some());
@@ -244,26 +177,28 @@ pub fn is_whole(job: &Job, launch: &Launch, shape: Shape) -> bool {
     launch.nodes().is_some_and(|nodes| nodes.n == shape.nodes) && !is_chore
 }
 
-/// What a variable or a setting of this name and value counts.
-fn scale_by_name(name: &str, count: u64, shape: Shape) -> Option<Scale> {
-    let is_in = |names: &str| {
-        names
-            .split_whitespace()
-            .any(|own| own.eq_ignore_ascii_case(name))
-    };
-    let kinds = [
-        (NODE_NAMES, Scale::NODES),
-        (PER_NODE_NAMES, Scale::GPUS),
-        (TOTAL_NAMES, Scale::BOTH),
-        (GPU_NAMES, Scale::GPUS),
-        (GPU_NAMES, Scale::BOTH),
-    ];
-    kinds
-        .into_iter()
-        .find(|(names, scale)| {
-            is_in(names) && scale.of(shape) == count && (shape.gpus > 0 || *scale != Scale::GPUS)
+/// Does a variable repeat the CPUs of a task that holds all of a node's GPUs?
+fn is_task_cpus(job: &Job, name: &str, count: u64, shape: Shape) -> bool {
+    (name.ends_with("_NUM_THREADS") || name.ends_with("CPUS_PER_TASK"))
+        && job
+            .request
+            .cpus_per_task
+            .count()
+            .is_some_and(|cpus| cpus.n == count)
+        && !has_task_per_gpu(job, &job.allocation)
+        && count > 1
+        && count.is_multiple_of(shape.gpus)
+}
+
+/// The names of the program's options and overrides that `names` does not list.
+fn other_options<'a>(launch: &Launch<'a>) -> impl Iterator<Item = &'a str> {
+    let texts = launch.program.args.iter().map(|arg| arg.text());
+    let options = texts.filter(|text| text.starts_with("--") || text.contains('='));
+    options
+        .filter_map(|text| text.trim_start_matches(['-', '+']).split('=').next())
+        .filter(|name| {
+            !name.is_empty() && !names::listed().any(|own| own == name.replace('-', "_"))
         })
-        .map(|kind| kind.1)
 }
 
 /// The launchers' counts come first, since they show best what a variable stands for.
@@ -331,10 +266,8 @@ pub fn all<'a>(job: &Job<'a>, shape: Shape) -> Vec<Size<'a>> {
         if launch.is_housekeeping() {
             continue;
         }
-        for name in [NODE_NAMES, PER_NODE_NAMES, TOTAL_NAMES, GPU_NAMES]
-            .into_iter()
-            .flat_map(str::split_whitespace)
-        {
+        let listed = names::listed().map(|name| -> &'a str { name });
+        for name in listed.chain(other_options(launch)) {
             add(Key::Setting(name), &|count| {
                 scale_by_name(name, count?, shape)
             });
@@ -357,160 +290,9 @@ pub fn all<'a>(job: &Job<'a>, shape: Shape) -> Vec<Size<'a>> {
         for name in BTreeSet::from_iter(set.map(|own| own.0)) {
             add(Key::Variable(name), &|count| {
                 scale_by_name(name, count?, shape)
+                    .or(is_task_cpus(job, name, count?, shape).then_some(Scale::GPUS))
             });
         }
     }
     sizes
-}
-
-/// The runs of digits in a text that are no part of a name.
-fn numbers(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let placed = words.map(move |word| (word.as_ptr() as usize - text.as_ptr() as usize, word));
-    placed.filter(|(_, word)| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit()))
-}
-
-/// The numbers in the script that a count is made of, each with what it follows.
-pub fn literals(job: &Job, shape: Shape, value: Value, scale: Scale) -> Vec<(Span, Scale)> {
-    let mut found = Vec::new();
-    trace(job, shape, (value, scale), 0, &mut found);
-    found
-}
-
-fn trace(
-    job: &Job,
-    shape: Shape,
-    (value, scale): (Value, Scale),
-    hops: usize,
-    found: &mut Vec<(Span, Scale)>,
-) {
-    let Some(part) = value
-        .lone()
-        .filter(|part| part.span.in_script() && hops < MAX_HOPS)
-    else {
-        return;
-    };
-    let text = job.text(part.span);
-    if matches!(part.kind, Kind::Written) {
-        found.extend(
-            (text == part.text && text.starts_with(|c| matches!(c, '1'..='9')))
-                .then_some((part.span, scale)),
-        );
-        return;
-    }
-    let mut left = scale;
-    let mut reads: Vec<&Read> = job
-        .trace
-        .reads
-        .iter()
-        .filter(|read| part.span.contains(read.span))
-        .collect();
-    reads.sort_by_key(|read| read.span);
-    reads.dedup_by_key(|read| read.span);
-    for read in reads {
-        let count = read.value.text.parse().ok();
-        let own = match read.found {
-            Found::Provided if read.name.contains("NODES") || read.name.contains("NODELIST") => {
-                Some(Scale::NODES)
-            }
-            Found::Provided if read.name.contains("_NODE") => Some(Scale::GPUS),
-            Found::Provided => read.name.starts_with("SLURM_").then_some(left),
-            _ => count.and_then(|count| {
-                scale_by_name(read.name, count, shape).or(by_value(count, left, shape))
-            }),
-        };
-        let Some(own) = own else { continue };
-        left = Scale {
-            nodes: left.nodes && !own.nodes,
-            gpus: left.gpus && !own.gpus,
-        };
-        if read.found != Found::Provided {
-            trace(job, shape, (read.value, own), hops + 1, found);
-        }
-    }
-    // What a command prints follows the job by itself.
-    for (at, digits) in numbers(text).filter(|_| text.contains('*')) {
-        let Some(own) = digits
-            .parse()
-            .ok()
-            .and_then(|count| by_value(count, left, shape))
-        else {
-            continue;
-        };
-        left = Scale {
-            nodes: left.nodes && !own.nodes,
-            gpus: left.gpus && !own.gpus,
-        };
-        let start = part.span.start as usize + at;
-        found.push((Span::new(0, start..start + digits.len()), own));
-    }
-}
-
-/// Is this number that of a variable which is used several times, and whose name does not say that it is a count?
-pub fn is_shared(job: &Job, number: Span) -> bool {
-    let Some(set) = job
-        .trace
-        .assignments
-        .iter()
-        .find(|set| set.span.contains(number) && set.value.span() == number)
-    else {
-        return false;
-    };
-    let mut reads = job
-        .trace
-        .reads
-        .iter()
-        .filter(|read| read.found == Found::Set(set.span) && !job.is_only_printed(read))
-        .map(|read| read.span);
-    let is_named = HINTS
-        .iter()
-        .any(|hint| set.name.to_ascii_lowercase().contains(hint));
-    !is_named
-        && reads
-            .next()
-            .is_some_and(|first| reads.any(|other| other != first))
-}
-
-/// Which of the factors that are `left` a number is.
-fn by_value(count: u64, left: Scale, shape: Shape) -> Option<Scale> {
-    [(left.nodes, Scale::NODES), (left.gpus, Scale::GPUS)]
-        .into_iter()
-        .find(|(is_left, own)| *is_left && own.of(shape) == count)
-        .map(|own| own.1)
-}
-
-/// A node's GPUs, written as a number wherever it stands: `$((SLURM_NNODES * 4))`, `$((SLURM_CPUS_PER_TASK / 4))`, `slots=4`.
-pub fn idioms(job: &Job, shape: Shape) -> Vec<Span> {
-    let file = &job.files[0];
-    let number = shape.gpus.to_string();
-    let places = numbers(&file.text)
-        .filter(|(_, digits)| shape.gpus > 1 && *digits == number)
-        .map(|(at, digits)| Span::new(0, at..at + digits.len()));
-    let is_idiom = |span: &Span| {
-        let (before, after) = (
-            file.line_before(span.start as usize),
-            file.line_after(span.end as usize),
-        );
-        let factor = |sign: char| {
-            before
-                .trim_end()
-                .strip_suffix(sign)
-                .map(|rest| rest.trim_end_matches([' ', '}', '\\']))
-        };
-        let next = after
-            .trim_start()
-            .strip_prefix('*')
-            .map(|rest| rest.trim_start_matches([' ', '$', '{']));
-        let names = ["SLURM_NNODES", "SLURM_JOB_NUM_NODES"];
-        !before.trim_start().starts_with('#')
-            && (before.ends_with("slots=")
-                || factor('*').is_some_and(|rest| names.iter().any(|name| rest.ends_with(name)))
-                    && !after.trim_start().starts_with('*')
-                || next.is_some_and(|rest| names.iter().any(|name| rest.starts_with(name)))
-                    && before.trim_end().ends_with('(')
-                || factor('/').is_some_and(|rest| {
-                    rest.ends_with("SLURM_CPUS_PER_TASK") || rest.ends_with("SLURM_CPUS_ON_NODE")
-                }))
-    };
-    places.filter(is_idiom).collect()
 }

@@ -1,0 +1,71 @@
+//! The names under which scripts and programs keep a job's counts.
+
+use super::{Scale, Shape};
+
+/// The names of variables and of programs' settings, in small letters. Each counts only if its value fits too.
+const NODE_NAMES: &str = "nnodes num_nodes n_nodes nodes num_machines node_count nb_nodes count_node pet_nnodes \
+    trainer.num_nodes trainer.nnodes fabric.num_nodes";
+const PER_NODE_NAMES: &str = "gpus_per_node ngpus_per_node n_gpus_per_node num_gpus_per_node gpu_per_node nproc_per_node \
+    procs_per_node tasks_per_node local_world_size pet_nproc_per_node devices num_devices trainer.devices trainer.gpus \
+    trainer.n_gpus_per_node fabric.devices";
+const TOTAL_NAMES: &str = "world_size num_processes total_gpus distributed_world_size distributed_training.distributed_world_size";
+/// These count a node's GPUs in one program, and the job's in another.
+const GPU_NAMES: &str =
+    "gpus num_gpus ngpus n_gpus n_gpu ngpu num_gpu gpu_num nproc nprocs num_procs";
+
+/// Words that a count's name may hold besides what it counts.
+const FILLERS: &str = "num n nb number count total of train training slurm dist ddp job";
+
+/// The names that are looked for in a program's files as well as in its options.
+pub fn listed() -> impl Iterator<Item = &'static str> {
+    [NODE_NAMES, PER_NODE_NAMES, TOTAL_NAMES, GPU_NAMES]
+        .into_iter()
+        .flat_map(str::split_whitespace)
+}
+
+/// What a variable or a setting of this name and value counts.
+pub fn scale_by_name(name: &str, count: u64, shape: Shape) -> Option<Scale> {
+    let name = name.to_ascii_lowercase().replace('-', "_");
+    let kinds: [(_, &[Scale]); 4] = [
+        (NODE_NAMES, &[Scale::NODES]),
+        (PER_NODE_NAMES, &[Scale::GPUS]),
+        (TOTAL_NAMES, &[Scale::BOTH]),
+        (GPU_NAMES, &[Scale::GPUS, Scale::BOTH]),
+    ];
+    let listed = kinds.into_iter().find(|kind| is_among(&name, kind.0));
+    let scales = listed.map_or_else(|| by_words(&name), |kind| kind.1);
+    let fits =
+        |scale: &Scale| scale.of(shape) == count && (shape.gpus > 0 || *scale != Scale::GPUS);
+    scales.iter().copied().find(fits)
+}
+
+fn is_among(word: &str, list: &str) -> bool {
+    list.split_whitespace().any(|own| own == word)
+}
+
+/// Reads a name that no list has, such as `GPU_COUNT` or `--ngpu_per_node`. A `node` or a `gpu` alone is an index.
+fn by_words(name: &str) -> &'static [Scale] {
+    let own = name.rsplit('.').next().unwrap_or(name);
+    let has_filler = own.split('_').any(|word| is_among(word, FILLERS));
+    let words: Vec<&str> = own
+        .split('_')
+        .filter(|word| !is_among(word, FILLERS))
+        .collect();
+    let is_gpus = |word| is_among(word, "gpus ngpu ngpus") || word == "gpu" && has_filler;
+    match words[..] {
+        [workers, "per", "node" | "machine"]
+            if is_among(
+                workers,
+                "gpu gpus ngpu ngpus devices proc procs nproc nprocs processes ranks",
+            ) =>
+        {
+            &[Scale::GPUS]
+        }
+        ["world", "size"] => &[Scale::BOTH],
+        [gpus] if is_gpus(gpus) && own.contains("total") => &[Scale::BOTH],
+        [gpus] if is_gpus(gpus) => &[Scale::GPUS, Scale::BOTH],
+        ["nodes" | "nnode" | "nnodes" | "machines"] => &[Scale::NODES],
+        ["node" | "machine"] if has_filler => &[Scale::NODES],
+        _ => &[],
+    }
+}

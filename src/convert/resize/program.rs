@@ -1,0 +1,287 @@
+//! Checks that a program follows the new size, by what it does before and after, and by the counts in its files.
+
+use super::counts::Check;
+use crate::convert::outcome::{Note, Notes, Outcome, decline, place};
+use crate::convert::read::program;
+use crate::convert::read::sizes::{self, Key, Shape};
+use crate::doubt::Doubt;
+use crate::job::files::Data;
+use crate::job::program::Behaviour;
+use crate::job::program::effects::Failure;
+use crate::job::{Job, Launch};
+use crate::lint::wording::{brief, plural};
+use crate::text::source::Span;
+
+/// Counts are looked for this many maps deep in a configuration.
+const MAX_DEPTH: usize = 4;
+/// Hydra's groups that usually hold a trainer's counts.
+const TRAINER_GROUPS: [&str; 2] = ["experiment=", "trainer="];
+
+/// A count that the resize has not changed.
+struct Stale {
+    name: String,
+    span: Span,
+    due: u64,
+}
+
+pub fn has_followed<'a>(
+    job: &Job<'a>,
+    resized: &Job<'a>,
+    (old, new): (Shape, Shape),
+    checks: &[Check],
+    notes: &mut Notes,
+) -> Outcome<()> {
+    let pairs = job.launches.iter().zip(&resized.launches).enumerate();
+    for (index, (before, after)) in pairs {
+        if before.is_housekeeping()
+            || !before.program.is_python()
+            || !sizes::is_whole(job, before, old)
+        {
+            continue;
+        }
+        let (at, seen) = (job.launch_span(before), job.behaviour(before));
+        if let Some((was, now)) = seen.zip(resized.behaviour(after))
+            && let Some((span, what)) = lag(was, now, old, new)
+        {
+            let line = place(resized, span);
+            return decline(
+                job,
+                at,
+                format!("at this size the program {what} ({line})"),
+                format!("change {line}"),
+            );
+        }
+        if let Some(failure) = seen
+            .zip(resized.behaviour(after))
+            .and_then(|(was, now)| new_failure(was, now))
+        {
+            let line = place(resized, failure.site.span);
+            notes.add(Note::Assumes(format!(
+                "the program does not reach {line}, which refuses the new size"
+            )));
+        }
+        // Such a program was seen to take its group from the launch, so another count is likely a leftover.
+        let takes_size = seen.is_some_and(|own| {
+            program::is_understood(job, own)
+                && !program::is_lightning(own)
+                && !own.first().groups.is_empty()
+        });
+        let is_settled = |stale: &Stale| {
+            checks
+                .iter()
+                .any(|check| stale.span.contains(check.0.value.span()))
+        };
+        let mut counts = in_configuration(job, before, old, new);
+        counts.extend(seen.map_or(Vec::new(), |_| in_code(job, before, old, new)));
+        for Stale { name, span, due } in counts.into_iter().filter(|own| !is_settled(own)) {
+            let line = place(job, span);
+            if !takes_size {
+                let reason = format!(
+                    "`{name}` in {line} holds the old count, and may be what the program goes by"
+                );
+                return decline(
+                    job,
+                    at,
+                    reason,
+                    format!("change {line} to {due}, or give it from the script"),
+                );
+            }
+            notes.add(Note::Assumes(format!(
+                "`{name}` in {line} has no effect; it holds the old count"
+            )));
+        }
+        let is_told = |scale| {
+            checks.iter().any(|(size, _)| {
+                size.launch == index && size.scale == scale && matches!(size.key, Key::Setting(_))
+            })
+        };
+        let is_told_all = (old.nodes == new.nodes || is_told(sizes::Scale::NODES))
+            && (old.gpus == new.gpus || is_told(sizes::Scale::GPUS));
+        if !takes_size && !is_told_all && has_unknown_trainer(job, before) {
+            let reason = "which configuration this program reads is not known, and it may count the nodes or the GPUs";
+            return decline(
+                job,
+                at,
+                reason,
+                "name the configuration in the script, or give the counts as options",
+            );
+        }
+        if let Some(Doubt::UnseenConfiguration(word)) = job.settings(before).gap() {
+            notes.add(Note::Assumes(format!(
+                "the configuration `{}`, which could not be read in full, counts no nodes or GPUs",
+                brief(job.text(word))
+            )));
+        }
+        if !seen.is_some_and(|own| program::is_understood(job, own)) {
+            let name = before.program.entry_word().map_or("", |word| word.text());
+            notes.add(Note::Assumes(format!(
+                "`{}`, which could not be read in full, takes its size from the launch",
+                brief(name)
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Where a program keeps to the old size, and how.
+fn lag(was: &Behaviour, now: &Behaviour, old: Shape, new: Shape) -> Option<(Span, String)> {
+    let spawned = |own: &Behaviour| {
+        let spawn = own.first().spawns.first()?;
+        Some((spawn.count.n? as u64, spawn.site.span))
+    };
+    let used = |own: &Behaviour| {
+        let devices = own.samples.iter().flat_map(|(_, effects)| &effects.devices);
+        let numbered = devices.filter(|device| !device.is_own_view);
+        numbered
+            .filter_map(|device| Some((device.index.n? as u64 + 1, device.site.span)))
+            .max()
+    };
+    let fixed = |count: &dyn Fn(&Behaviour) -> Option<(u64, Span)>| {
+        let ((before, _), (after, span)) = count(was).zip(count(now))?;
+        (old.gpus > 1 && old.gpus != new.gpus && before == old.gpus && after == before)
+            .then_some(span)
+    };
+    if let Some(span) = fixed(&spawned) {
+        return Some((span, format!("still starts {}", plural(old.gpus, "worker"))));
+    }
+    if let Some(span) = fixed(&used) {
+        return Some((span, format!("still uses {}", plural(old.gpus, "GPU"))));
+    }
+    let failure = new_failure(was, now).filter(|failure| !failure.site.is_conditional())?;
+    Some((failure.site.span, "stops with an error".into()))
+}
+
+/// An error that only the new size leads to.
+fn new_failure<'b>(was: &Behaviour, now: &'b Behaviour) -> Option<&'b Failure> {
+    fn failures<'b>(own: &'b Behaviour) -> impl Iterator<Item = &'b Failure> {
+        let all = own
+            .samples
+            .iter()
+            .flat_map(|(_, effects)| effects.failure.iter().chain(&effects.possible_failures));
+        all.filter(|failure| failure.class != "SystemExit")
+    }
+    // What lay beyond an earlier failure was not seen before.
+    let was_followed = was
+        .first()
+        .failure
+        .as_ref()
+        .is_none_or(Failure::is_plain_exit);
+    failures(now)
+        .find(|own| was_followed && failures(was).all(|had| had.site.span != own.site.span))
+}
+
+/// Does its trainer take counts from a file that was not found?
+fn has_unknown_trainer(job: &Job, launch: &Launch) -> bool {
+    let picks_group = launch.program.args.iter().any(|arg| {
+        TRAINER_GROUPS
+            .iter()
+            .any(|group| arg.text().starts_with(group))
+            && arg.value.known().is_none()
+    });
+    let is_unread = job.settings(launch).files().any(|file| file.data.is_err());
+    let is_counted = job.behaviour(launch).is_some_and(|own| {
+        program::is_lightning(own)
+            && own
+                .first()
+                .groups
+                .iter()
+                .any(|group| group.size.n > Some(1))
+    });
+    picks_group || is_unread && program::mentions(job, "lightning") && !is_counted
+}
+
+fn stale(name: &str, (text, span): (&str, Span), old: Shape, new: Shape) -> Option<Stale> {
+    let count = text.parse().ok()?;
+    let due = sizes::scale_by_name(name, count, old)?.apply(count, old, new)?;
+    (due != count).then(|| Stale {
+        name: name.into(),
+        span,
+        due,
+    })
+}
+
+fn in_configuration<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Shape) -> Vec<Stale> {
+    let settings = job.settings(launch);
+    let files = settings
+        .files()
+        .filter_map(|file| Some((file.package.to_owned(), file.data.ok()?, 0)));
+    let (mut open, mut found): (Vec<(String, Data, usize)>, Vec<Stale>) =
+        (files.collect(), Vec::new());
+    while let Some((path, data, depth)) = open.pop() {
+        // Under `hydra` are the settings of its own launchers, which a batch script does not use.
+        for (key, inner) in data
+            .entries()
+            .filter(|(key, _)| depth < MAX_DEPTH && *key != "hydra")
+        {
+            let name = if path.is_empty() {
+                key.into()
+            } else {
+                format!("{path}.{key}")
+            };
+            let Some(word) = inner.arg() else {
+                let listed = inner.items().count().to_string();
+                let is_of_gpus = ["devices", "gpus", "gpu_ids"].contains(&key) && old.gpus > 1;
+                let count =
+                    stale("devices", (&listed, inner.span()), old, new).filter(|_| is_of_gpus);
+                let is_in_force = || {
+                    settings
+                        .get(&name)
+                        .is_some_and(|own| own.span == inner.span())
+                };
+                found.extend(count.filter(|_| is_in_force()).map(|own| Stale {
+                    name: name.clone(),
+                    ..own
+                }));
+                open.push((name, inner, depth + 1));
+                continue;
+            };
+            let count = stale(&name, (word.text(), inner.span()), old, new);
+            found.extend(count.filter(|_| {
+                settings
+                    .get(&name)
+                    .is_some_and(|own| own.span == inner.span())
+            }));
+        }
+    }
+    found
+}
+
+/// Constants and the defaults of options, as in `N_GPUS = 4` and `add_argument("--gpus", default=4)`. A 1 is any default.
+fn in_code<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Shape) -> Vec<Stale> {
+    let mut found = Vec::new();
+    for (number, file) in program::files(job) {
+        for (at, digits) in sizes::numbers(&file.text).filter(|(_, digits)| *digits != "1") {
+            let span = Span::new(number, at..at + digits.len());
+            let is_count = [old.nodes, old.gpus, old.nodes.saturating_mul(old.gpus)]
+                .map(Ok)
+                .contains(&digits.parse());
+            let name = is_count
+                .then(|| assigned_name(file.line_before(at)))
+                .flatten();
+            let is_given =
+                |name: &&str| job.settings(launch).get(&name.replace('-', "_")).is_some();
+            found.extend(
+                name.filter(|name| !is_given(name))
+                    .and_then(|name| stale(name, (digits, span), old, new)),
+            );
+        }
+    }
+    found
+}
+
+/// The constant or the option to which a line's start gives a value.
+fn assigned_name(start: &str) -> Option<&str> {
+    let target = start
+        .trim()
+        .strip_suffix('=')
+        .filter(|_| !start.contains('#'))?
+        .trim_end();
+    if target.ends_with("default") {
+        let (_, option) = target.split_once("--")?;
+        return option.split(['"', '\'']).next();
+    }
+    let name = target.trim_end_matches(": int");
+    name.chars()
+        .all(|c| c.is_ascii_alphanumeric() || "_.".contains(c))
+        .then_some(name)
+}

@@ -1,0 +1,128 @@
+//! Finds where the script depends on the job's size without stating a count.
+
+use std::collections::BTreeSet;
+
+use crate::convert::compare::working_launches;
+use crate::convert::outcome::{Outcome, decline};
+use crate::convert::read::sizes::{self, Shape};
+use crate::job::{Job, Tasks};
+use crate::lint::wording::plural;
+use crate::text::source::Span;
+
+/// Declines what no edit of a count can follow.
+pub fn can_follow(job: &Job, old: Shape, new: Shape) -> Outcome<()> {
+    let repeated = working_launches(job).find(|launch| {
+        sizes::is_whole(job, launch, old)
+            && launch.worker_launcher().is_some()
+            && launch.copies_per_node().is_some_and(|copies| copies.n > 1)
+    });
+    if let Some(launch) = repeated {
+        let reason = "each node starts this launcher several times";
+        return decline(
+            job,
+            job.launch_span(launch),
+            reason,
+            "give it one task on each node",
+        );
+    }
+    for launch in working_launches(job)
+        .filter(|launch| sizes::is_whole(job, launch, old) && old.gpus != new.gpus)
+    {
+        if let Tasks::Passing(test) = launch.tasks {
+            let reason = "only the tasks that pass this test run the program, so its workers may not follow the GPUs";
+            return decline(job, test, reason, "resize it by hand");
+        }
+        if let Some(each) = launch
+            .worker_launcher()
+            .and_then(|own| own.workers)
+            .filter(|each| each.n > old.gpus)
+        {
+            let reason = format!(
+                "each node has {} workers for {}, so they do not follow the GPUs",
+                each.n,
+                plural(old.gpus, "GPU")
+            );
+            return decline(
+                job,
+                job.launch_span(launch),
+                reason,
+                "make the two agree first",
+            );
+        }
+    }
+    match test_of_gpu_count(job.subject.file, old.gpus).filter(|_| old.gpus != new.gpus) {
+        Some(at) => decline(
+            job,
+            at,
+            "this may test the number of GPUs",
+            "remove it, or resize the job by hand",
+        ),
+        None => Ok(()),
+    }
+}
+
+/// An assertion, or a comparison with `gpus`, in a script that counts its GPUs as it runs. The evaluator cannot see
+/// into inline code, nor know what such a count gives.
+fn test_of_gpu_count(text: &str, gpus: u64) -> Option<Span> {
+    const COUNTERS: [&str; 2] = ["device_count", "nvidia-smi"];
+    const COMPARISONS: [&str; 10] = [
+        "-eq", "-ne", "-lt", "-le", "-gt", "-ge", "==", "!=", ">=", "<",
+    ];
+    COUNTERS.iter().find(|counter| text.contains(*counter))?;
+    let is_with_gpus = |&(at, operator): &(usize, &str)| {
+        let rest = text[at + operator.len()..].trim_start_matches([' ', '"', '\'']);
+        rest.split(|c: char| !c.is_ascii_digit())
+            .next()
+            .is_some_and(|number| number.parse() == Ok(gpus))
+    };
+    let comparisons = COMPARISONS
+        .iter()
+        .flat_map(|operator| text.match_indices(operator))
+        .filter(is_with_gpus);
+    let (at, test) = comparisons.chain(text.match_indices("assert ")).next()?;
+    Some(Span::new(0, at..at + test.len()))
+}
+
+/// Declines a script that deals its GPUs out by number, as a loop does, and would not deal out the new ones.
+pub fn has_followed(job: &Job, resized: &Job, old: Shape, new: Shape) -> Outcome<()> {
+    let (Some((before, at)), Some((after, _))) = (named_gpus(job), named_gpus(resized)) else {
+        return Ok(());
+    };
+    let are_all = |ids: &BTreeSet<u64>, shape: Shape| ids.iter().copied().eq(0..shape.gpus);
+    let are_held = |ids: &BTreeSet<u64>, shape: Shape| ids.iter().all(|&id| id < shape.gpus);
+    if are_all(&before, old) && !are_all(&after, new)
+        || are_held(&before, old) && !are_held(&after, new)
+    {
+        let reason = format!(
+            "this picks among {} GPUs by number, and each node would have {}",
+            old.gpus, new.gpus
+        );
+        return decline(
+            job,
+            at,
+            reason,
+            "take the numbers from $SLURM_GPUS_ON_NODE, or change them first",
+        );
+    }
+    Ok(())
+}
+
+/// The GPUs that the script's own lists name in all, and the last such list.
+fn named_gpus(job: &Job) -> Option<(BTreeSet<u64>, Span)> {
+    let (mut ids, mut last) = (BTreeSet::new(), None);
+    let lists = job
+        .trace
+        .assignments
+        .iter()
+        .filter(|set| set.name.ends_with("_VISIBLE_DEVICES"));
+    for set in lists.filter(|set| set.span != Span::NOWHERE) {
+        ids.extend(
+            set.value
+                .known()?
+                .split(',')
+                .filter_map(|id| id.trim().parse::<u64>().ok()),
+        );
+        last = Some(set.span);
+    }
+    Some((ids, last?))
+}

@@ -1,0 +1,75 @@
+//! A program has to follow its job's new size.
+
+use super::resize::{LAUNCHER, job, resize};
+
+const GROUP: &str = "import os, torch\ntorch.distributed.init_process_group('nccl')\n";
+
+fn launched(arguments: &str) -> String {
+    job(
+        "-N 2 --gres=gpu:4",
+        &format!("srun {LAUNCHER} --nnodes=2 --nproc_per_node=4 a.py{arguments}"),
+    )
+}
+
+#[test]
+fn one_that_keeps_to_the_old_size_is_declined_with_its_line() {
+    let alone = job("--gres=gpu:4", "python a.py");
+    let spawning =
+        "import torch\ndef work(index): pass\ntorch.multiprocessing.spawn(work, nprocs=4)\n";
+    let unseen = "import engine\nN_GPUS = 4\nengine.launch(N_GPUS)\n";
+    for (script, program, configuration, line) in [
+        (&alone, spawning, "", "a.py:3"),
+        (
+            &alone,
+            "import lightning\nlightning.Trainer(devices=4)\n",
+            "",
+            "a.py:2",
+        ),
+        (
+            &launched(""),
+            &format!("{GROUP}assert torch.distributed.get_world_size() == 8\n"),
+            "",
+            "a.py:3",
+        ),
+        (&launched(""), unseen, "", "a.py:2 to 8"),
+        (
+            &launched(" --config c.yaml"),
+            "import engine\nengine.launch()\n",
+            "lr: 4\nsystem:\n  gpu_count: 4\n",
+            "c.yaml:3 to 8",
+        ),
+    ] {
+        let ran = resize(
+            script,
+            &[("a.py", program), ("c.yaml", configuration)],
+            "--gpus-per-node=8",
+        );
+        assert!(
+            ran.code == 1 && ran.stderr.contains(line),
+            "{program}: {ran:?}"
+        );
+    }
+}
+
+#[test]
+fn what_the_result_rests_on_is_named() {
+    for (files, assumption) in [
+        (
+            &[][..],
+            Some("`a.py`, which could not be read in full, takes its size"),
+        ),
+        (
+            &[("a.py", &format!("{GROUP}num_gpus = 4\n")[..])],
+            Some("`num_gpus` in a.py:3 has no effect"),
+        ),
+        (&[("a.py", GROUP)], None),
+    ] {
+        let ran = resize(&launched(""), files, "--gpus-per-node=8");
+        assert_eq!(
+            (ran.code, ran.stderr.contains("assumes")),
+            (0, assumption.is_some()),
+            "{ran:?}"
+        );
+        assert!(ran.stderr.contains(assumption.unwrap_or("")), "{ran:?}");
+    }
+}
