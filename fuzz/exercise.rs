@@ -76,9 +76,9 @@ fn exercise_in(repository: Option<&Repository>, name: &str, bytes: &[u8]) -> Vec
         Target::Yaml,
     ];
     let request = Request {
-        target: targets[bytes.len() % targets.len()],
-        reads: None,
+        target: Some(targets[bytes.len() % targets.len()]),
+        ..Request::default()
     };
-    let _ = convert::convert(&arena, document.subject(&arena), bytes, request);
+    let _ = convert::convert(&arena, document.subject(&arena), bytes, &request);
     opened
 }
