@@ -154,13 +154,33 @@ impl Repository {
             .or_else(|| self.find_tail(place, tail))
             .or_else(|| self.search(place, searched))?;
         Some(Found {
-            route: if is_namesake(place, found) {
+            route: if self.is_namesake(place, found) {
                 Route::Namesake
             } else {
                 found.route
             },
             ..found
         })
+    }
+
+    /// Does a path from outside the repository speak of another project, whose file only has the name of the one found?
+    fn is_namesake(&self, place: &Place, found: Found) -> bool {
+        if found.route < Route::Checkout || place.is_relative && place.up == 0 {
+            return false;
+        }
+        let (start, _) = place.start_before(found.path);
+        let shares_folder = place.depth - start.depth > 1;
+        let is_inner =
+            |folder: &str| found.route == Route::Searched || INNER_FOLDERS.contains(&folder);
+        let is_foreign = |folder: &str| FOREIGN_FOLDERS.contains(&folder);
+        // A submodule shows no files. A checkout is often named like a folder in it, so one name alone says no more.
+        let is_submodule = |length: usize| {
+            let folder = start.tail(length);
+            self.is_folder(folder) && (length > 1 || self.names_in(folder).is_empty())
+        };
+        start.path().split('/').any(is_foreign)
+            || !shares_folder && start.name().is_some_and(is_inner)
+            || (1..=start.depth).any(is_submodule)
     }
 
     /// What `python -m` runs, with these folders on its path. Most modules are installed ones, so nothing is searched.
@@ -188,16 +208,4 @@ impl Repository {
                 .find_map(|(place, names)| self.find_tail(place, *names))
         })
     }
-}
-
-/// Does a path from outside the repository speak of another project, whose file only has the name of the one found?
-fn is_namesake(place: &Place, found: Found) -> bool {
-    if found.route < Route::Checkout || place.is_relative && place.up == 0 {
-        return false;
-    }
-    let (start, _) = place.start_before(found.path);
-    let shares_folder = place.depth - start.depth > 1;
-    let is_inner = |folder: &str| found.route == Route::Searched || INNER_FOLDERS.contains(&folder);
-    let is_foreign = |folder: &str| FOREIGN_FOLDERS.contains(&folder);
-    start.path().split('/').any(is_foreign) || !shares_folder && start.name().is_some_and(is_inner)
 }

@@ -14,6 +14,26 @@ pub fn check(report: &mut Report) {
         let is_slurm_like = read.name.starts_with("SL")
             && read.name.len() > "SLURM_JOB".len()
             && !variables::is_known(read.name);
+        if let Some(meant) =
+            run_together(read.name).filter(|_| is_slurm_like && seen.insert(read.span))
+        {
+            let braced = format!("${{{meant}}}{}", &read.name[meant.len()..]);
+            let is_bare = job.text(read.span).strip_prefix('$') == Some(read.name);
+            report
+                .fault(
+                    Effect::Wrong,
+                    read.span,
+                    format!(
+                        "the shell takes all of {} for the name, so it is empty",
+                        read.name
+                    ),
+                )
+                .assuming(Doubt::Site("sets it"))
+                .assuming_if(job.is_only_printed(read), Doubt::Usually(ONLY_PRINTED))
+                .help(format!("write `{braced}`"))
+                .unsafe_fix(is_bare.then(|| Edit::replace(read.span, braced)));
+            continue;
+        }
         let (meant, why) = match variables::replacing(read.name) {
             Some(meant) if read.context.unseen.is_empty() => {
                 (meant, "belongs to another scheduler")
@@ -74,4 +94,14 @@ pub fn check(report: &mut Report) {
                 .unsafe_fix((job.text(name) == set.name).then(|| Edit::replace(name, meant)));
         }
     }
+}
+
+/// The variable of Slurm's that a name starts with, where the rest is text, as in `$SLURM_JOB_ID_log`.
+fn run_together(name: &str) -> Option<&str> {
+    let text_starts = |&(at, _): &(usize, &str)| {
+        let rest = &name[at + 1..];
+        rest.is_empty() || rest.starts_with(|c: char| c.is_ascii_lowercase())
+    };
+    let (at, _) = name.match_indices('_').find(text_starts)?;
+    Some(&name[..at]).filter(|start| variables::is_known(start))
 }

@@ -9,7 +9,8 @@ pub fn check(report: &mut Report) {
     }) {
         let excess = too_many_nodes_or_gpus(job, step)
             .or_else(|| too_many_hosts(step))
-            .or_else(|| too_many_tasks(job, step));
+            .or_else(|| too_many_tasks(job, step))
+            .or_else(|| too_much_memory(job, step));
         let Some(Excess {
             asked,
             held,
@@ -186,5 +187,22 @@ fn too_many_tasks(job: &Job, step: &Step) -> Option<Excess> {
         message,
         help: HELP,
         doubt: Some(Doubt::Site("hands out whole nodes")),
+    })
+}
+
+fn too_much_memory(job: &Job, step: &Step) -> Option<Excess> {
+    let size = |options: &Options| Count::read(options.get("mem")?, values::megabytes);
+    let asked = size(&step.options).filter(|_| step.starter == Starter::Srun)?;
+    // `--mem=0` takes all that a node has.
+    let held = size(job.header.options()).filter(|held| (1..asked.n).contains(&held.n))?;
+    Some(Excess {
+        asked,
+        held,
+        message: format!(
+            "this asks for {} MB on each node, and the job has {}",
+            asked.n, held.n
+        ),
+        help: "raise the job's --mem, or lower the step's",
+        doubt: Some(Doubt::Site("does not count memory")),
     })
 }

@@ -1,6 +1,7 @@
 //! Shell mistakes that break jobs. The rest of shell linting is left to ShellCheck.
 
 mod array_index;
+mod array_line_zero;
 mod background_without_wait;
 mod bash_only_syntax;
 mod broken_continuation;
@@ -35,5 +36,6 @@ crate::lint::registry::group! { "shell":
     "srun-reads-stdin" => srun_reads_stdin, Any;
     "signal-not-delivered" => signal_not_delivered, WholeJob;
     "array-index" => array_index, Any;
+    "array-line-zero" => array_line_zero, Any;
     "job-id-capture" => job_id_capture, Any;
 }
