@@ -1,6 +1,6 @@
 //! The names and the options that carry credentials.
 
-use crate::text::bytes::Stems;
+use crate::text::bytes::{Sieve, Stems};
 
 /// How much a place says about the value that stands there.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -176,6 +176,7 @@ fn held_by_words(name: &str) -> Option<Holds> {
 }
 
 /// A program whose options carry credentials under names that do not say so.
+#[derive(Clone, Copy)]
 pub struct Tool {
     pub options: &'static [(&'static str, Holds)],
     /// The options mean this only after the word `login`.
@@ -192,62 +193,74 @@ const fn taking(options: &'static [(&'static str, Holds)]) -> Tool {
     }
 }
 
-pub fn tool(name: &str) -> Option<Tool> {
+/// Each with its names.
+#[rustfmt::skip]
+const TOOLS: [(&[&str], Tool); 12] = {
     use Holds::{Account, Key, Password};
-    Some(match name {
-        "docker" | "podman" | "podman-hpc" | "buildah" | "nerdctl" | "crane" | "oras"
-        | "regctl" | "helm" | "apptainer" | "singularity" | "az" | "oc" | "cf" | "ibmcloud" => {
-            Tool {
-                only_at_login: true,
-                ..taking(&[("-p", Password)])
-            }
-        }
-        "mysql" | "mysqldump" | "mysqladmin" | "mariadb" | "7z" | "7za" | "unrar" => Tool {
-            only_joined: true,
-            ..taking(&[("-p", Password)])
-        },
-        "skopeo" => taking(&[
-            ("-p", Password),
-            ("--creds", Account),
-            ("--src-creds", Account),
-            ("--dest-creds", Account),
-        ]),
-        "curl" => taking(&[
-            ("-u", Account),
-            ("--user", Account),
-            ("-U", Account),
-            ("--proxy-user", Account),
-            ("-b", Key),
-        ]),
-        "lftp" => taking(&[("-u", Account)]),
-        "smbclient" => taking(&[("-U", Account), ("--user", Account)]),
-        "sshpass" | "twine" | "mongo" | "mongosh" | "mongodump" | "mongorestore" => {
-            taking(&[("-p", Password)])
-        }
-        "redis-cli" => taking(&[("-a", Password)]),
-        "zip" | "unzip" | "sqlcmd" | "mosquitto_pub" | "ipmitool" => taking(&[("-P", Password)]),
-        "openssl" => taking(&[("-k", Password), ("-K", Key)]),
-        "ldapsearch" => taking(&[("-w", Password)]),
-        "anaconda" => taking(&[("-t", Key)]),
-        _ => return None,
-    })
+    [
+        (
+            &[
+                "docker", "podman", "podman-hpc", "buildah", "nerdctl", "crane", "oras", "regctl", "helm", "apptainer",
+                "singularity", "az", "oc", "cf", "ibmcloud",
+            ],
+            Tool { only_at_login: true, ..taking(&[("-p", Password)]) },
+        ),
+        (
+            &["mysql", "mysqldump", "mysqladmin", "mariadb", "7z", "7za", "unrar"],
+            Tool { only_joined: true, ..taking(&[("-p", Password)]) },
+        ),
+        (
+            &["skopeo"],
+            taking(&[("-p", Password), ("--creds", Account), ("--src-creds", Account), ("--dest-creds", Account)]),
+        ),
+        (
+            &["curl"],
+            taking(&[("-u", Account), ("--user", Account), ("-U", Account), ("--proxy-user", Account), ("-b", Key)]),
+        ),
+        (&["lftp"], taking(&[("-u", Account)])),
+        (&["smbclient"], taking(&[("-U", Account), ("--user", Account)])),
+        (&["sshpass", "twine", "mongo", "mongosh", "mongodump", "mongorestore"], taking(&[("-p", Password)])),
+        (&["redis-cli"], taking(&[("-a", Password)])),
+        (&["zip", "unzip", "sqlcmd", "mosquitto_pub", "ipmitool"], taking(&[("-P", Password)])),
+        (&["openssl"], taking(&[("-k", Password), ("-K", Key)])),
+        (&["ldapsearch"], taking(&[("-w", Password)])),
+        (&["anaconda"], taking(&[("-t", Key)])),
+    ]
+};
+
+pub fn tool(name: &str) -> Option<Tool> {
+    Some(TOOLS.iter().find(|tool| tool.0.contains(&name))?.1)
 }
 
 /// After one of these words, a key may follow as a bare argument: `wandb login KEY`, `mc alias set NAME URL KEY KEY`.
-pub fn takes_bare_key(word: &str) -> bool {
-    matches!(
-        word,
-        "login" | "alias" | "iinit" | "obscure" | "save_token" | "add-authtoken" | "http-basic"
-    )
-}
+pub const BEFORE_BARE_KEY: [&str; 7] = [
+    "login",
+    "alias",
+    "iinit",
+    "obscure",
+    "save_token",
+    "add-authtoken",
+    "http-basic",
+];
 
 /// With one of these words in a pipeline, its standard input is a password.
-pub fn reads_password(word: &str) -> bool {
-    matches!(
-        word,
-        "--password-stdin" | "--with-token" | "--passphrase-fd" | "kinit" | "iinit" | "chpasswd"
-    )
-}
+pub const READ_PASSWORD: [&str; 6] = [
+    "--password-stdin",
+    "--with-token",
+    "--passphrase-fd",
+    "kinit",
+    "iinit",
+    "chpasswd",
+];
+
+/// The words of the three tables above.
+pub const COMMAND_WORDS: Sieve = {
+    let (mut sieve, mut at) = (Sieve::EMPTY.and(&BEFORE_BARE_KEY).and(&READ_PASSWORD), 0);
+    while at < TOOLS.len() {
+        (sieve, at) = (sieve.and(TOOLS[at].0), at + 1);
+    }
+    sieve
+};
 
 /// Files that hold nothing but credentials, by the ends of their paths.
 pub const FILES: [&str; 7] = [

@@ -4,12 +4,15 @@ use crate::doubt::Doubts;
 use crate::job::files::{Data, File, Found, Missing, Opened, Role, Unread};
 use crate::shell::Arg;
 use crate::shell::eval::Context;
+use crate::text::bytes::Sieve;
 use crate::text::source::{self, Span};
 use crate::tools::threaded::Script;
 
 /// The files that a program's own words name: its code and its configuration.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Inputs<'a> {
+    /// The names that the program's words set.
+    pub names: Option<&'a Sieve>,
     /// The Python file that runs.
     pub entry: Option<Found<'a>>,
     /// The script or input file of a program that `tools::threaded` knows.

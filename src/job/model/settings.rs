@@ -2,7 +2,7 @@
 
 use bumpalo::Bump;
 
-use super::{Configuration, Purpose};
+use super::{Configuration, Launch, Purpose};
 use crate::doubt::Doubt;
 use crate::job::files::Data;
 use crate::shell::Arg;
@@ -57,21 +57,23 @@ fn is_same_name(spelt: &str, name: &str) -> bool {
 }
 
 impl<'a> Settings<'a> {
-    pub fn of_program(
-        arena: &'a Bump,
-        words: &'a [Arg<'a>],
-        files: &'a [Configuration<'a>],
-    ) -> Self {
-        let names = arena.alloc(Sieve::EMPTY);
-        let given = words.iter().filter_map(|word| name_in(word.text()));
-        given.for_each(|name| names.add(name));
+    /// With no files, these are the settings that the program's words give.
+    pub fn new(arena: &'a Bump, launch: &Launch<'a>, files: &'a [Configuration<'a>]) -> Self {
         Settings {
             arena,
-            words,
+            words: launch.program.words,
             files,
             purpose: Purpose::Settings,
-            names,
+            names: launch.inputs.names.unwrap_or(&Sieve::EMPTY),
         }
+    }
+
+    /// The names among a program's words.
+    pub fn names_in(words: &[Arg]) -> Sieve {
+        let mut names = Sieve::EMPTY;
+        let given = words.iter().filter_map(|word| name_in(word.text()));
+        given.for_each(|name| names.add(name));
+        names
     }
 
     /// Those in the file that the same program hands to DeepSpeed.

@@ -14,7 +14,7 @@ pub fn look_up<'a>(arena: &'a Bump, launch: &Launch<'a>, key: &str) -> Configure
     if !launch.inputs.is_composed {
         return Configured::Unknown;
     }
-    let settings = Settings::of_program(arena, launch.program.words, launch.inputs.configurations);
+    let settings = Settings::new(arena, launch, launch.inputs.configurations);
     if settings.is_map(key) {
         return Configured::Map;
     }

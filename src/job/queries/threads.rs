@@ -121,7 +121,7 @@ impl<'a> Job<'a> {
         if threaded::named(launch.program.name(), launch.verb())
             .is_none_or(|tool| tool.options().next().is_none())
         {
-            let options = Settings::of_program(self.arena, launch.program.words, &[]);
+            let options = Settings::new(self.arena, launch, &[]);
             for (names, source) in [
                 (&COMMON_OPTIONS[..], Source::CommonOption),
                 (&LOADER_OPTIONS[..], Source::Loader),

@@ -16,11 +16,7 @@ const TRAINING_HINTS: [&str; 8] = [
 
 impl<'a> Job<'a> {
     pub fn settings(&self, launch: &Launch<'a>) -> Settings<'a> {
-        Settings::of_program(
-            self.arena,
-            launch.program.words,
-            launch.inputs.configurations,
-        )
+        Settings::new(self.arena, launch, launch.inputs.configurations)
     }
 
     /// Each launch whose program uses a framework. One that also hands a file to DeepSpeed comes twice, DeepSpeed last.
@@ -33,8 +29,7 @@ impl<'a> Job<'a> {
     /// The number of nodes that a Python program is told of.
     pub fn nodes_told(&self, launch: &Launch<'a>) -> Option<Count> {
         // In a file, a bare `num_nodes` is as likely to be the size of a graph.
-        let option =
-            || Settings::of_program(self.arena, launch.program.words, &[]).count(&["num_nodes"]);
+        let option = || Settings::new(self.arena, launch, &[]).count(&["num_nodes"]);
         let told = || {
             self.settings(launch)
                 .count(&["trainer.num_nodes", "fabric.num_nodes"])

@@ -98,10 +98,9 @@ impl<'a> Parser<'a> {
         if !is_known(name) {
             return Word::Unknown;
         }
-        if self
-            .likely
-            .split(' ')
-            .any(|likely| name.strip_prefix("--") == Some(likely))
+        if let Some(bare) = name.strip_prefix("--")
+            && self.likely.contains(bare)
+            && self.likely.split(' ').any(|likely| likely == bare)
         {
             return Word::Unrecognised;
         }
@@ -290,10 +289,9 @@ impl<'a> Parser<'a> {
                         .or_else(inside)
                         .map(str::to_owned),
                 ))
-            } else if self
-                .likely
-                .split(' ')
-                .any(|likely| likely.starts_with(&typed.replace('-', "_")))
+            } else if let start = typed.replace('-', "_")
+                && self.likely.contains(&start)
+                && self.likely.split(' ').any(|own| own.starts_with(&start))
             {
                 None
             } else {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{NAME_LENGTHS, Scanner, skip_blanks};
+use crate::text::bytes::Sieve;
 use crate::tools::credentials::{self, Holds};
 
 /// `wandb login --relogin --host URL KEY` has its key within this many words.
@@ -40,14 +41,25 @@ impl Scanner<'_> {
     /// Notes what a word says about its command, and what the command says about the word.
     #[inline]
     pub(super) fn command_word(&mut self, word: &str, range: Range<usize>, is_credential: bool) {
+        static TELLING: Sieve =
+            credentials::COMMAND_WORDS.and(&["echo", "printf", "machine", "-S"]);
         if self.command.words_to_key + self.command.words_to_mention > 0 {
             self.expected_word(range.clone());
         }
+        if is_credential || self.command.tool.is_some() || TELLING.may_hold(word) {
+            self.telling_word(word, range, is_credential);
+        }
+    }
+
+    #[inline(never)]
+    fn telling_word(&mut self, word: &str, range: Range<usize>, is_credential: bool) {
         let before = self.text.as_bytes()[..range.start].last();
         match word {
             "echo" | "printf" => self.line.is_printing = true,
             "machine" => self.line.is_netrc = true,
-            _ if credentials::reads_password(word) || (self.previous, word) == ("sudo", "-S") => {
+            _ if credentials::READ_PASSWORD.contains(&word)
+                || (self.previous, word) == ("sudo", "-S") =>
+            {
                 self.line.reads = Some(Holds::Password)
             }
             _ if word.starts_with('-') => self.option(range.clone()),
@@ -61,7 +73,7 @@ impl Scanner<'_> {
         if matches!(before, Some(b'/' | b'=' | b'$' | b'{')) {
             return;
         }
-        let is_login = credentials::takes_bare_key(word);
+        let is_login = credentials::BEFORE_BARE_KEY.contains(&word);
         self.command.is_login |= is_login;
         if is_login && !self.line.is_printing {
             self.command.words_to_key = MAX_WORDS_AFTER_LOGIN;

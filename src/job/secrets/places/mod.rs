@@ -75,10 +75,11 @@ pub fn find(text: &str) -> Places {
         0,
     );
     for word in runs(text, &IN_WORD) {
-        // One blank, or one sign inside a word, says nothing. Most gaps are no more than that.
+        // A blank, or a sign inside a word, says nothing. Most gaps are no more than that.
         let is_plain = match text.as_bytes()[end..word.start] {
             [b' '] => !scanner.line.is_printing,
-            [b'/' | b'.' | b'=' | b':' | b','] => true,
+            [b'/' | b'.' | b'=' | b':' | b','] | [b'=' | b'/' | b'}', b'$' | b'"' | b'/'] => true,
+            [b' ', b'$' | b'"'] | [b'"', b' '] => !scanner.line.is_printing,
             _ => false,
         };
         if !is_plain {

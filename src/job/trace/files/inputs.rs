@@ -3,7 +3,8 @@
 use super::{JobShell, configuration, find, find_module, hydra, overrides};
 use crate::job::files::{Role, Unread};
 use crate::job::model::{
-    Configuration, Entry, Inputs, Launch, Program, Purpose, ToolScript, Unchecked, Wrapper,
+    Configuration, Entry, Inputs, Launch, Program, Purpose, Settings, ToolScript, Unchecked,
+    Wrapper,
 };
 use crate::shell::Arg;
 use crate::text::data::Format;
@@ -90,6 +91,7 @@ pub fn inputs<'a>(shell: &mut JobShell<'a>, program: Program<'a>) -> Inputs<'a> 
         .filter(|_| !has_own_file)
         .and_then(|entry| hydra::compose(shell, entry, program));
     let mut inputs = Inputs {
+        names: Some(shell.arena.alloc(Settings::names_in(program.words))),
         entry,
         script,
         ..Inputs::default()
