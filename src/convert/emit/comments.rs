@@ -156,7 +156,7 @@ pub fn after_relaunch(draft: &mut Draft, plan: &Plan, removed: &[&str]) {
 /// A sentence without its closing remark in brackets, as in `# Start training (one task per GPU)`.
 fn without_aside(text: &str) -> Option<String> {
     let (main, _) = text.trim_end().strip_suffix(')')?.split_once(" (")?;
-    (words(main).len() > 1).then(|| main.trim_end().into())
+    (words(main).len() > 1 && text.matches('(').count() == 1).then(|| main.trim_end().into())
 }
 
 /// A sentence with the new launcher's name, if it holds for that as it did for the old.

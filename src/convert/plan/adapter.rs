@@ -68,10 +68,20 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
         (Some(reads), _) => reads.variables().contains(variable),
         (None, Fit::Plain) => false,
         (None, Fit::Needed) => looks_for(variable),
-        (None, Fit::Everything) => given.relied_on.contains(variable) || looks_for(variable),
+        (None, Fit::Everything) => {
+            given.relied_on.contains(variable) && (seen.is_none() || is_read_by_libraries(variable))
+                || looks_for(variable)
+        }
     };
+    // Libraries that are not followed take any one of torch's variables for a sign of all three.
+    let trio = Reads::Torch.variables();
+    let keeps_trio = changing
+        .iter()
+        .any(|own| trio.contains(own) && is_kept(own));
     let kept: Vec<Variable> = changing
-        .extract_if(.., |variable| is_kept(variable))
+        .extract_if(.., |variable| {
+            is_kept(variable) || keeps_trio && trio.contains(variable)
+        })
         .collect();
 
     let needs_argument = declared.is_none()
@@ -118,6 +128,7 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
                 .iter()
                 .any(|own| own.name.starts_with("RANK"))
                 && route.environment().exported(name).is_none()
+                && route.to.variables().iter().any(|own| own.name == *name)
         };
         adapter.hidden = SIGNS_OF_LAUNCHER.into_iter().filter(is_new).collect();
     }

@@ -69,6 +69,17 @@ pub fn tell(plan: &LaunchPlan, notes: &mut Notes) {
             "the program does not call MPI{address}"
         )));
     }
+    let cpus = route
+        .source
+        .behaviour
+        .and_then(|own| program::lookup(own, "SLURM_CPUS_PER_TASK"));
+    if let Some(span) = cpus
+        .filter(|_| route.launcher().is_some() && route.to == Style::Srun && route.workers() > 1)
+    {
+        notes.add(Note::Assumes(format!(
+            "the program can do with one worker's CPUs in SLURM_CPUS_PER_TASK ({}), where it got a node's", place(job, span)
+        )));
+    }
     let sees_more = route.workload.environment.has_own_gpu
         && !plan
             .adapter

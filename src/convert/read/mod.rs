@@ -67,10 +67,11 @@ fn source<'j, 'a>(
     branches::is_one_launch(job, launch)?;
     script::is_whole_launch(job, launch)?;
     let (workers, step) = (count::per_node(job, launch)?, job.step_of(launch));
-    let found = job
-        .behaviour(launch)
-        .filter(|_| style != Style::Srun || !outline::has_old_lightning(job));
-    let behaviour = found.filter(|behaviour| program::is_understood(job, behaviour));
+    let found = job.behaviour(launch);
+    let behaviour = found.filter(|behaviour| {
+        program::is_understood(job, behaviour)
+            && (style != Style::Srun || !outline::has_old_lightning(job))
+    });
     // A launcher is part of the software that a task chooses, so it may not exist further out.
     let inline = task::inline(job, launch).filter(|inline| {
         goal.style.starts_workers()

@@ -51,7 +51,10 @@ impl Outline {
         let has_own_set_up = OWN_SET_UP.iter().any(|word| program::mentions(job, word));
         Some(Outline {
             named,
-            leaves_it_to_lightning: uses_lightning && !has_plugin && !has_own_set_up,
+            leaves_it_to_lightning: uses_lightning
+                && !has_plugin
+                && !has_own_set_up
+                && !has_old_lightning(job),
         })
     }
 

@@ -13,6 +13,11 @@ pub const RANK_READERS: [&str; 4] = [
     "TorchDistributedEnvironment",
 ];
 
+/// What programs call their parsed options.
+const NAMESPACES: [&str; 8] = [
+    "args", "opt", "opts", "options", "FLAGS", "config", "cfg", "params",
+];
+
 /// The program's files that were opened, with their numbers.
 pub fn files<'j, 'a>(job: &'j Job<'a>) -> impl Iterator<Item = (u32, &'j SourceFile<'a>)> {
     (0..)
@@ -126,10 +131,13 @@ pub fn ignores_rank_argument(job: &Job, behaviour: &Behaviour) -> bool {
     let lines = || {
         files(job)
             .flat_map(|(_, file)| file.text.lines())
-            .filter(|line| line.contains("args.local_rank"))
+            .filter(|line| {
+                let mut uses = line.match_indices(".local_rank");
+                uses.any(|(at, _)| NAMESPACES.iter().any(|name| line[..at].ends_with(name)))
+            })
     };
     let is_overwritten = lines().any(|line| {
-        line.contains("args.local_rank =") && line.contains("LOCAL_RANK") && !line.contains("==")
+        line.contains(".local_rank =") && line.contains("LOCAL_RANK") && !line.contains("==")
     });
     // `TrainingArguments` overwrites its `local_rank` with the variable.
     let has_training_arguments =

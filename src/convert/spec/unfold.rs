@@ -106,8 +106,12 @@ fn unfold<'a>(draft: &mut Draft<'_, 'a>, launch: &Launch<'a>) -> Option<&'a [Arg
         .map(|word| spelling(job, word))
         .collect::<Option<Vec<_>>>()?
         .join(" ");
-    // A command among them would run at another time.
-    if spelt.replace("$((", "").contains("$(") || spelt.contains('`') {
+    // A command among them would run at another time. What `pwd` gives is compared afterwards.
+    let commands = spelt
+        .replace("$((", "")
+        .replace("$(pwd)", "")
+        .replace("`pwd`", "");
+    if commands.contains("$(") || commands.contains('`') {
         return None;
     }
     if draft.depth == Depth::Command {

@@ -48,8 +48,8 @@ fn difference(plan: &LaunchPlan, old: Seen, new: Seen) -> Option<String> {
     };
     let checks = [
         (
-            has_fault(after)
-                && (!has_fault(before) || plan.adapter.is_none() && !route.keeps_tasks()),
+            // What lies beyond an error was not seen, and may need more.
+            has_fault(after) && (!has_fault(before) || !route.keeps_tasks()),
             "would stop with an error",
         ),
         (

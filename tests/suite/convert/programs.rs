@@ -66,7 +66,7 @@ fn any_other_gets_just_what_it_reads() {
     );
     assert_eq!(
         adapter(&convert(&per_node(), TORCH, "srun")).unwrap(),
-        "RANK=$SLURM_PROCID WORLD_SIZE=$SLURM_NTASKS exec \"$@\""
+        "RANK=$SLURM_PROCID LOCAL_RANK=$SLURM_LOCALID WORLD_SIZE=$SLURM_NTASKS exec \"$@\""
     );
 }
 
@@ -150,7 +150,7 @@ fn in_the_tasks_own_shell_assignments_take_the_launchers_place() {
     );
     let there = convert(&script, TORCH, "srun").stdout;
     assert!(
-        there.contains("&& RANK=\\$SLURM_PROCID WORLD_SIZE=\\$SLURM_NTASKS "),
+        there.contains("&& RANK=\\$SLURM_PROCID LOCAL_RANK=\\$SLURM_LOCALID "),
         "{there}"
     );
     let back = convert(&there, TORCH, "torchrun");
@@ -221,4 +221,11 @@ fn what_the_program_shows_to_be_another_job_is_declined() {
         let ran = convert(&script, program, "torchrun");
         assert!(ran.code == 1 && ran.stderr.contains(reason), "{ran:?}");
     }
+}
+
+#[test]
+fn what_lies_beyond_an_error_is_not_taken_to_need_nothing() {
+    let program = format!("assert os.environ['SLURM_JOB_NUM_NODES'] == '1'\n{SLURM}");
+    let given = adapter(&convert(&per_gpu(), &program, "torchrun"));
+    assert!(given.unwrap().contains("SLURM_PROCID=$RANK"));
 }
