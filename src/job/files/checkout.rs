@@ -131,7 +131,7 @@ pub(super) struct Checkout {
     pub folders: Folders,
     /// Every file, in order, each between two NULs. Empty if there are too many to tell.
     listing: OnceLock<String>,
-    held: Arc<AtomicUsize>,
+    pub held: Arc<AtomicUsize>,
 }
 
 fn is_private(path: &str) -> bool {

@@ -9,8 +9,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::Unread;
+use super::code::{Reading, Shared};
+use crate::shell::syntax::Code;
 use crate::text::data::{self, Document, Format};
 use crate::text::source::{self, MAX_BYTES};
+
+/// A shell script is kept for this many readings, if it is no longer than this. A tree is some fifty times its text.
+const MAX_READINGS: usize = 8;
+const LONGEST_KEPT: usize = 256 << 10;
 
 pub struct File {
     path: String,
@@ -19,6 +25,8 @@ pub struct File {
     text: OnceLock<Result<Arc<str>, Unread<'static>>>,
     /// As each `Format`.
     data: [OnceLock<Result<Document, data::Error>>; 3],
+    /// As shell code. Jobs that open their files in another order each need a tree of their own.
+    code: [OnceLock<Box<(Reading, Shared)>>; MAX_READINGS],
     parsed: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
@@ -31,13 +39,14 @@ impl std::fmt::Debug for File {
 impl File {
     pub(super) fn new(path: String, metadata: &Metadata) -> File {
         let is_executable = metadata.mode() & 0o111 != 0;
-        let (text, data, parsed) = Default::default();
+        let (text, data, code, parsed) = Default::default();
         File {
             path,
             size: metadata.len(),
             is_executable,
             text,
             data,
+            code,
             parsed,
         }
     }
@@ -75,17 +84,27 @@ impl File {
         self.data[format as usize].get_or_init(|| data::parse(self.text(), format))
     }
 
+    fn shared_text(&self) -> Arc<str> {
+        let text = self.text.get().cloned();
+        text.and_then(Result::ok).unwrap_or_default()
+    }
+
+    /// Its tree as shell code, whose size is added to `held`. `None` if that is not kept.
+    pub(super) fn code(&self, reading: Reading, held: &AtomicUsize) -> Option<&Code<'_>> {
+        let parse = || {
+            let (shared, bytes) = Shared::parse(self.shared_text(), reading);
+            held.fetch_add(bytes, Ordering::Relaxed);
+            Box::new((reading, shared))
+        };
+        let places = (self.text().len() <= LONGEST_KEPT).then_some(&self.code)?;
+        let mut kept = places.iter().map(|place| place.get_or_init(parse));
+        Some(kept.find(|kept| kept.0 == reading)?.1.borrow_dependent())
+    }
+
     /// What `parse` makes of the text. A file keeps one such result, so a second of another type gives `None`.
     pub fn parsed<T: Any + Send + Sync>(&self, parse: impl FnOnce(Arc<str>) -> T) -> Option<&T> {
-        let text = || {
-            self.text
-                .get()
-                .cloned()
-                .and_then(Result::ok)
-                .unwrap_or_default()
-        };
         self.parsed
-            .get_or_init(|| Box::new(parse(text())))
+            .get_or_init(|| Box::new(parse(self.shared_text())))
             .downcast_ref()
     }
 }

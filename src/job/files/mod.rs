@@ -1,6 +1,7 @@
 //! The files that a job names: finding them, opening them, and reading those that are configuration.
 
 mod checkout;
+mod code;
 mod data;
 mod file;
 mod find;
@@ -16,7 +17,8 @@ use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
 use crate::doubt::Doubts;
-use crate::shell::{Marks, Value};
+use crate::shell::syntax::Code;
+use crate::shell::{Input, Marks, Value};
 use crate::text::bytes::split;
 use crate::text::source::{SourceFile, Span};
 pub use checkout::Cache;
@@ -80,6 +82,8 @@ pub struct Files<'a> {
     found: FxHashMap<(Place, usize), Option<Found<'a>>>,
     /// Where the author's own checkout lies, and the folder of the repository that this is, as far as files have shown it.
     checkouts: Vec<(Place, &'a str)>,
+    /// The trees of the shell scripts among those, where other jobs share them.
+    trees: Vec<&'a Code<'a>>,
     /// For how many files evidence was sought that they are missing.
     sought: usize,
 }
@@ -100,6 +104,7 @@ impl<'a> Files<'a> {
             numbers,
             found,
             checkouts,
+            trees: Vec::new(),
             sought: 0,
         }
     }
@@ -202,6 +207,24 @@ impl<'a> Files<'a> {
         self.repository
             .map(|repository| repository.names_in(folder))
             .unwrap_or_default()
+    }
+
+    /// An opened file as shell code, with these doubts on its words.
+    pub fn code(&mut self, opened: Opened<'a>, doubts: Doubts) -> &'a Input<'a> {
+        let (file, reading) = (opened.file, (opened.number, doubts));
+        let Some(code) = self.repository.and_then(|all| all.code(file, reading)) else {
+            return code::input(self.arena, file.text(), reading);
+        };
+        if self.tree_of(code.input).is_none() {
+            self.trees.push(code);
+        }
+        code.input
+    }
+
+    /// The tree of what `code` gave.
+    pub fn tree_of(&self, input: &Input<'a>) -> Option<&'a Code<'a>> {
+        let mut trees = self.trees.iter().copied();
+        trees.find(|code| std::ptr::eq(code.input, input))
     }
 
     /// Opens the file at a path from the top of the repository. `at` is the place in the job that leads to it.

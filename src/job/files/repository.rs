@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::checkout::{Cache, Home};
+use super::code::Reading;
 use super::place::{ancestors, parent};
 use super::{File, Unread};
+use crate::shell::syntax::Code;
 
 /// Touches the disk only once a file is asked for. Its paths start at its top.
 pub struct Repository {
@@ -86,6 +88,10 @@ impl Repository {
     /// The text of the file at a path from its top.
     pub fn text(&self, path: &str) -> Option<&str> {
         self.read(self.file(path)?).ok()
+    }
+
+    pub(super) fn code<'f>(&self, file: &'f File, reading: Reading) -> Option<&'f Code<'f>> {
+        file.code(reading, &self.checkout()?.0.held)
     }
 
     pub(super) fn may_lack(&self, path: &str) -> bool {

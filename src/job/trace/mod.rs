@@ -25,7 +25,8 @@ use super::model::{
 use super::{Subject, marks};
 use crate::doubt::Doubts;
 use crate::shell::eval::{Call, Host, Shell, Sourced, Status};
-use crate::shell::{Arg, Value};
+use crate::shell::syntax::Code;
+use crate::shell::{Arg, Input, Value};
 use crate::slurm::{Count, Header, Layout, Request};
 use crate::text::source::{SourceFile, Span};
 use crate::tools::commands::{self, FileChange};
@@ -181,6 +182,10 @@ impl<'a> Host<'a> for Tracer<'a> {
         shell.host.has_loaded_software |= commands::activates(call) || call.name() == "spack";
         follow(shell, call, call.args);
         None
+    }
+
+    fn parsed(&self, input: &'a Input<'a>) -> Option<&'a Code<'a>> {
+        self.files.tree_of(input)
     }
 
     fn source(shell: &mut JobShell<'a>, path: Value<'a>, at: Span) -> Sourced<'a> {

@@ -25,7 +25,7 @@ use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
 use super::syntax::ast::{Block, Statement};
-use super::syntax::{self, MAX_DEPTH, ParseError};
+use super::syntax::{Code, MAX_DEPTH, ParseError};
 use super::{Input, Kind, Marks, Part, Value};
 use crate::doubt::{Doubt, Doubts};
 use crate::text::source::Span;
@@ -62,6 +62,9 @@ pub trait Host<'a>: Sized {
 
     /// Runs a command that is neither a builtin nor a function.
     fn run(shell: &mut Shell<'a, Self>, call: &Call<'a>) -> Status;
+
+    /// The tree of a text, if it is a file that has been parsed already.
+    fn parsed(&self, input: &'a Input<'a>) -> Option<&'a Code<'a>>;
 
     /// Opens a file for `source`.
     fn source(shell: &mut Shell<'a, Self>, path: Value<'a>, at: Span) -> Sourced<'a>;
@@ -233,16 +236,25 @@ impl<'a, H: Host<'a>> Shell<'a, H> {
         if !self.spend(20 + input.text.len() / 8) {
             return self.forget_everything(input.span(0..0));
         }
-        let script = syntax::parse_more(self.arena, input, &mut self.trace.parsed);
-        self.trace.oddities.extend(script.oddities);
-        match script.error {
+        let before = self.trace.parsed;
+        let own;
+        let (script, size) = match self.host.parsed(input) {
+            Some(code) if let Some(size) = before.plus(code.size) => (&code.script, size),
+            _ => {
+                own = Code::parse(self.arena, input, before);
+                (&own.script, own.size)
+            }
+        };
+        self.trace.parsed = size;
+        self.trace.oddities.extend(&script.oddities);
+        match &script.error {
             None => {
                 self.trace.scripts.push(script.body);
                 self.nested(|shell| shell.block(script.body))
             }
             Some(error) => {
                 if let ParseError::Syntax { at, message } = error {
-                    self.trace.syntax_errors.push((at, message));
+                    self.trace.syntax_errors.push((*at, message.clone()));
                 }
                 self.forget_everything(input.span(0..0))
             }

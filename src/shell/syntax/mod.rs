@@ -83,10 +83,25 @@ impl Script<'_> {
 }
 
 pub fn parse<'a>(arena: &'a Bump, input: &'a Input<'a>) -> Script<'a> {
-    parse_more(arena, input, &mut Size::default())
+    Code::parse(arena, input, Size::default()).script
 }
 
-/// Parses one of several texts, which together must keep to the limits of one script.
-pub fn parse_more<'a>(arena: &'a Bump, input: &'a Input<'a>, size: &mut Size) -> Script<'a> {
-    lexer::Lexer::new(arena, input, 0).script(size)
+/// One of several texts, which together must keep to the limits of one script.
+pub struct Code<'a> {
+    pub input: &'a Input<'a>,
+    pub script: Script<'a>,
+    /// Its own, and that of the texts before it.
+    pub size: Size,
+}
+
+impl<'a> Code<'a> {
+    /// `size` is that of the texts before it.
+    pub fn parse(arena: &'a Bump, input: &'a Input<'a>, mut size: Size) -> Code<'a> {
+        let script = lexer::Lexer::new(arena, input, 0).script(&mut size);
+        Code {
+            input,
+            script,
+            size,
+        }
+    }
 }

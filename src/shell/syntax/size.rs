@@ -16,6 +16,12 @@ pub struct Size {
 }
 
 impl Size {
+    /// `None` if the two together are past a limit.
+    pub fn plus(self, other: Size) -> Option<Size> {
+        let (commands, words) = (self.commands + other.commands, self.words + other.words);
+        (commands <= MAX_COMMANDS && words <= MAX_WORDS).then_some(Size { commands, words })
+    }
+
     pub fn add_command<'a>(&mut self) -> Parsed<'a, ()> {
         self.commands += 1;
         if self.commands > MAX_COMMANDS {

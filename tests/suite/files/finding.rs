@@ -2,6 +2,7 @@
 
 use bumpalo::Bump;
 use sbatchlint::job::files::{Files, Found, Repository, Route};
+use sbatchlint::shell::syntax::Code;
 use sbatchlint::shell::{Marks, Value};
 use sbatchlint::text::source::{SourceFile, Span};
 
@@ -142,4 +143,48 @@ fn a_link_does_not_lead_out_of_the_repository() {
             .iter()
             .any(|path| path.ends_with("repo/own.yaml"))
     );
+}
+
+#[test]
+fn nor_does_a_linked_folder_or_an_absolute_path() {
+    let disk = Folder::with(&[
+        ("repo/.git/HEAD", ""),
+        ("repo/conf/own.yaml", "a: 1"),
+        ("home/private.yaml", "a: 1"),
+    ]);
+    std::os::unix::fs::symlink("../home", disk.path("repo/out")).unwrap();
+    std::os::unix::fs::symlink("conf", disk.path("repo/in")).unwrap();
+    let repository = Repository::around(&disk.path("repo/a.sbatch"), &Default::default());
+    let arena = Bump::new();
+    let files = Files::new(&arena, SourceFile::new("a.sbatch", ""), Some(&repository));
+    let absolute = disk.path("home/private.yaml");
+    for path in [
+        "out/private.yaml",
+        "conf/../../home/private.yaml",
+        absolute.to_str().unwrap(),
+    ] {
+        assert!(!files.is_file(path), "{path}");
+    }
+    assert_eq!(files.file("in/own.yaml").unwrap().path(), "conf/own.yaml");
+}
+
+#[test]
+fn jobs_share_the_tree_of_a_script_that_has_the_same_number_in_each() {
+    let disk = Folder::with(&[("first.sh", "A=1\n"), ("second.sh", "B=2\n")]);
+    let (arena, cache) = (Bump::new(), Default::default());
+    let repository = Repository::around(&disk.path("a.sbatch"), &cache);
+    let read = |paths: &[&str]| {
+        let mut files = Files::new(&arena, SourceFile::new("a.sbatch", ""), Some(&repository));
+        let opened: Vec<_> = paths
+            .iter()
+            .map(|path| files.open(path, Span::NOWHERE))
+            .collect();
+        let last = opened[paths.len() - 1].unwrap();
+        let input = files.code(last, Default::default());
+        files.tree_of(input).unwrap()
+    };
+    let (alone, later) = (read(&["second.sh"]), read(&["first.sh", "second.sh"]));
+    assert!(std::ptr::eq(alone, read(&["second.sh"])));
+    let file_of = |code: &Code| code.script.body[0].text.span().file;
+    assert_eq!((file_of(alone), file_of(later)), (1, 2));
 }

@@ -7,12 +7,10 @@ mod overrides;
 use super::JobShell;
 use crate::doubt::Doubts;
 use crate::job::files::place::Place;
-use crate::job::files::{
-    Data, Evidence, Files, Found, MAX_PATHS, Opened, Role, Route, Sought, Unread,
-};
+use crate::job::files::{Data, Evidence, Files, Found, MAX_PATHS, Role, Route, Sought, Unread};
 use crate::job::model::{Named, Outcome};
 use crate::shell::eval::Handler;
-use crate::shell::{Arg, Input, Kind, Marks, Part, Value};
+use crate::shell::{Arg, Input, Marks, Value};
 use crate::text::data::Format;
 use crate::text::source::Span;
 use crate::tools::wrappers::WrapperKind;
@@ -64,19 +62,11 @@ pub fn script<'a>(shell: &mut JobShell<'a>, role: Role, word: Arg<'a>) -> Option
         Route::Checkout if !is_vague && !shell.host.subject.for_conversion => found.route.doubts(),
         _ => return None,
     };
-    let Opened { number, file } = shell.host.files.open(found.path, word.word).ok()?;
+    let opened = shell.host.files.open(found.path, word.word).ok()?;
     if role == Role::Sourced {
         shell.context.unseen |= doubts;
     }
-    let text = Part::new(
-        Kind::Written,
-        file.text(),
-        Span::new(number, 0..file.text().len()),
-    );
-    Some(Input::new(
-        shell.arena,
-        Value::of(shell.arena, text.marked(Marks::doubted(doubts))),
-    ))
+    Some(shell.host.files.code(opened, doubts))
 }
 
 /// Reads a configuration. A file whose name does not tell its format is taken for YAML, which covers JSON.
