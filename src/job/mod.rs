@@ -76,6 +76,8 @@ pub struct Subject<'a> {
     pub submission: Submission<'a>,
     /// Record all that a conversion needs.
     pub for_conversion: bool,
+    /// A conversion does not go by the programs, so they are read only as far as the rules need.
+    pub skims_programs: bool,
     /// Another script submits it. The jobs that it submits in turn are not followed, since it may be one of them.
     pub is_followed: bool,
     /// Where the tests start that are left undecided, whatever the script's values say.
@@ -101,6 +103,7 @@ impl<'a> Subject<'a> {
             repository,
             submission: Submission::default(),
             for_conversion: false,
+            skims_programs: false,
             is_followed: false,
             open_tests: &[],
             spent: 0,

@@ -20,6 +20,8 @@ pub enum Depth {
 pub struct Draft<'j, 'a> {
     pub job: &'j Job<'a>,
     pub depth: Depth,
+    /// Nothing rests on what the programs do after the edits.
+    pub skims_programs: bool,
     pub edits: Vec<Edit>,
     pub notes: Notes,
     /// Paragraphs that were put where every later launch comes after them.
@@ -33,6 +35,7 @@ impl<'j, 'a> Draft<'j, 'a> {
         Draft {
             job,
             depth,
+            skims_programs: false,
             edits: Vec::new(),
             notes: Notes::default(),
             made: FxHashSet::default(),
@@ -79,6 +82,7 @@ impl<'j, 'a> Draft<'j, 'a> {
                     file,
                     script: Input::file(arena, 0, file),
                     open_tests,
+                    skims_programs: self.skims_programs,
                     ..job.subject
                 },
             )

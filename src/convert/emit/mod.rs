@@ -29,6 +29,7 @@ pub fn script<'j, 'a>(
 ) -> Outcome<Draft<'j, 'a>> {
     let mut draft = Draft::new(job, depth);
     draft.notes = plan.notes.clone();
+    draft.skims_programs = !plan.launches.iter().any(|own| own.rests_on_program);
     header::write(&mut draft, &plan.header)?;
     for own in &plan.launches {
         launch(&mut draft, own, plan)?;

@@ -13,6 +13,8 @@ mod select;
 pub mod sizes;
 pub mod task;
 
+use std::cell::OnceCell;
+
 use crate::convert::outcome::{Notes, Outcome, decline};
 use crate::convert::workload::{Form, Goal, RankArgument, Rendezvous, Style, Workload};
 use crate::job::program::Behaviour;
@@ -51,9 +53,10 @@ pub fn sources<'j, 'a>(
     notes: &mut Notes,
 ) -> Outcome<Vec<Source<'j, 'a>>> {
     script::is_understood(job)?;
+    let outline = OnceCell::new();
     select::launches(job, goal.style)?
         .into_iter()
-        .map(|(launch, style)| source(job, launch, style, goal, notes))
+        .map(|(launch, style)| source(job, launch, style, goal, &outline, notes))
         .collect()
 }
 
@@ -62,6 +65,7 @@ fn source<'j, 'a>(
     launch: &'j Launch<'a>,
     style: Style,
     goal: Goal,
+    outline: &OnceCell<Option<Outline>>,
     notes: &mut Notes,
 ) -> Outcome<Source<'j, 'a>> {
     branches::is_one_launch(job, launch)?;
@@ -122,7 +126,7 @@ fn source<'j, 'a>(
     let goes_by_program = is_alone && goal.reads.is_none();
     let changes_variables = !style.is_elastic() || !goal.style.is_elastic();
     let outline = (goes_by_program && changes_variables && found.is_some() && behaviour.is_none())
-        .then(|| Outline::read(job))
+        .then(|| outline.get_or_init(|| Outline::read(job)).clone())
         .flatten();
     let behaviour = behaviour.filter(|_| goes_by_program);
     let workload = Workload {

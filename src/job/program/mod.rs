@@ -90,8 +90,8 @@ pub fn read_all<'a>(
             has_old_torch,
         };
         // Most programs are sound, and a quick reading shows that. Whatever looks wrong is read again in full.
-        let quick =
-            (!subject.for_conversion).then(|| Behaviour::of(files, workers, found, Reach::Setup));
+        let quick = (!subject.for_conversion || subject.skims_programs)
+            .then(|| Behaviour::of(files, workers, found, Reach::Setup));
         let sound = quick.filter(|quick| !quick.is_suspect(launch));
         let mut behaviour =
             sound.unwrap_or_else(|| Behaviour::of(files, workers, found, Reach::Everything));
