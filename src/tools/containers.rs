@@ -264,3 +264,10 @@ static DOCKER: &[Flag] = &[
         "t",
     ]),
 ];
+
+/// How the names of workflow tools start, each with the option that takes `slurm` to have it call sbatch.
+pub const SCHEDULER_OPTIONS: [(&str, &str); 3] = [
+    ("cactus", "batchSystem"),
+    ("toil", "batchSystem"),
+    ("snakemake", "executor"),
+];

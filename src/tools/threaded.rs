@@ -54,7 +54,10 @@ pub fn named(program: &str, verb: &str) -> Option<Tool> {
         ("bowtie" | "bowtie2" | "hisat2", _) => serial("-p --threads"),
         ("STAR" | "STARlong", _) => serial("--runThreadN"),
         ("blastn" | "blastp" | "blastx" | "tblastn" | "tblastx" | "psiblast" | "rpsblast", _) => {
-            serial("-num_threads")
+            Tool {
+                elsewhere: "-remote",
+                ..serial("-num_threads")
+            }
         }
         ("kraken", _) => Tool {
             variable: Some("KRAKEN_NUM_THREADS"),
@@ -153,7 +156,8 @@ pub fn named(program: &str, verb: &str) -> Option<Tool> {
         ("comsol", _) => hybrid("-np"),
         ("gurobi_cl", _) => tool("Threads threads"),
         // Compression and media.
-        ("pigz" | "unpigz" | "pbzip2", _) => tool("-p --processes"),
+        ("pigz" | "unpigz", _) => tool("-p --processes"),
+        ("pbzip2", _) => tool("-p"),
         ("xz" | "zstd", _) => tool("-T --threads"),
         ("lbzip2" | "plzip", _) => tool("-n --threads"),
         ("ffmpeg", _) => tool("-threads"),
@@ -162,7 +166,8 @@ pub fn named(program: &str, verb: &str) -> Option<Tool> {
         ("julia", _) => hybrid("-t --threads -p --procs"),
         ("R" | "Rscript" | "matlab", _) => hybrid(""),
         // Tools that run other commands side by side.
-        ("make" | "gmake" | "ninja", _) => tool("-j --jobs"),
+        ("make" | "gmake", _) => tool("-j --jobs"),
+        ("ninja", _) => tool("-j"),
         ("cmake", "--build") => tool("-j --parallel"),
         ("xargs", _) => Tool {
             elsewhere: "srun ssh sbatch",
@@ -170,7 +175,7 @@ pub fn named(program: &str, verb: &str) -> Option<Tool> {
         },
         ("parallel", _) => Tool {
             elsewhere: "srun ssh sbatch -S --sshlogin --sshloginfile --slf",
-            ..hybrid("-j --jobs -P")
+            ..hybrid("-j --jobs -P --max-procs")
         },
         ("snakemake", _) => Tool {
             elsewhere: "--cluster --cluster-sync --drmaa --slurm --executor -e --profile --workflow-profile -n --dry-run",
@@ -210,16 +215,34 @@ pub const VARIABLES: [&str; 7] = [
     "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS",
 ];
 
-/// Programs that share their work through MPI alone, so that a plain call runs one rank.
-pub fn needs_mpi(program: &str, verb: &str) -> bool {
-    match program {
-        "gmx_mpi" => verb == "mdrun",
-        "vasp" | "vasp_std" | "vasp_gam" | "vasp_ncl" | "pw.x" | "ph.x" | "cp.x" | "neb.x"
-        | "cp2k.popt" | "cp2k.psmp" | "lmp_mpi" | "mdrun_mpi" | "pmemd.MPI" | "sander.MPI"
-        | "pmemd.cuda.MPI" | "nwchem" | "siesta" | "abinit" | "castep.mpi" | "wrf.exe" | "xhpl"
-        | "xhpcg" | "raxml-ng-mpi" | "raxmlHPC-MPI" | "iqtree2-mpi" | "relion_refine_mpi" => true,
-        _ => false,
-    }
+/// Programs that share their work through MPI, so that a plain call runs one rank. Some builds have threads too.
+/// Those that always have them, such as `gmx_mpi` and `cp2k.psmp`, fill a node from one rank and are left out.
+pub fn needs_mpi(program: &str) -> bool {
+    matches!(
+        program,
+        "vasp"
+            | "vasp_std"
+            | "vasp_gam"
+            | "vasp_ncl"
+            | "pw.x"
+            | "ph.x"
+            | "cp.x"
+            | "neb.x"
+            | "cp2k.popt"
+            | "lmp_mpi"
+            | "pmemd.MPI"
+            | "sander.MPI"
+            | "pmemd.cuda.MPI"
+            | "nwchem"
+            | "siesta"
+            | "abinit"
+            | "castep.mpi"
+            | "wrf.exe"
+            | "xhpl"
+            | "xhpcg"
+            | "raxmlHPC-MPI"
+            | "relion_refine_mpi"
+    )
 }
 
 /// Commands that count every core of the node, whatever the job was given. Plain `nproc` counts the job's.

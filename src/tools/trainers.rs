@@ -204,6 +204,11 @@ static NEMO: Trainer = Trainer {
     ],
     meshes: MEGATRON_MESHES,
     has_recipes: true,
+    // The encoder then has workers of its own.
+    exceptions: &[
+        "trainer.strategy.encoder_tensor_model_parallel_size",
+        "trainer.strategy.encoder_pipeline_model_parallel_size",
+    ],
     ..PLAIN
 };
 

@@ -50,7 +50,7 @@ impl<'a> Launch<'a> {
     }
 
     pub fn needs_mpi(&self) -> bool {
-        threaded::needs_mpi(self.program.name(), self.verb())
+        threaded::needs_mpi(self.program.name())
     }
 }
 
@@ -67,13 +67,14 @@ impl<'a> Job<'a> {
         launch: &Launch<'a>,
         options: impl Fn() -> I,
     ) -> Option<(Arg<'a>, Span)> {
-        // What follows these belongs to the command that the tool runs.
+        // What follows these belongs to the command or the Julia script that the tool runs.
+        let is_last = |word: &str| matches!(word, "--" | ":::") || word.ends_with(".jl");
         let mut words = launch
             .program
             .words
             .iter()
             .enumerate()
-            .take_while(|(_, word)| !matches!(word.text(), "--" | ":::"));
+            .take_while(|(_, word)| !is_last(word.text()));
         words.find_map(|(at, word)| {
             options().find_map(|option| {
                 let rest = word.text().strip_prefix(option)?;

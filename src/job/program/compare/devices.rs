@@ -1,9 +1,9 @@
 //! Does each process get a GPU of its own?
 
 use super::{Member, Process};
-use crate::job::Launch;
 use crate::job::program::Behaviour;
-use crate::job::program::effects::{Device, Framework, Site};
+use crate::job::program::effects::{Device, Effects, Framework, Site};
+use crate::job::{Launch, WrapperKind};
 use crate::python::Symbol;
 use crate::slurm::Count;
 
@@ -128,6 +128,43 @@ impl Behaviour<'_> {
             .filter(|member| !member.group.site.is_conditional())?;
         (is_alone && self.team.total.is_some() && (is_lightning || is_seen))
             .then_some((member, held, used))
+    }
+
+    /// Tasks that form no group, see several GPUs, and all take the same one: where, and how many they see.
+    pub fn crowded_gpu(&self, launch: &Launch) -> Option<(&Device, Count)> {
+        let seen = self.gpus.filter(|seen| seen.n > 1)?;
+        self.team.per_node.filter(|each| each.n > 1)?;
+        let device = self
+            .first()
+            .devices
+            .iter()
+            .find(|device| device.index.n.is_some() && !device.site.is_conditional())?;
+        let takes_only_that = |effects: &Effects| {
+            let is_that = |own: &Device| own.index.n == device.index.n && !own.is_own_view;
+            effects.is_whole()
+                && effects.groups.is_empty()
+                && effects.spawns.is_empty()
+                && effects.lightning.is_none()
+                && !effects.drives_several_gpus
+                && effects.devices.iter().all(is_that)
+        };
+        // A wrapper that was not read may be there to deal the GPUs out.
+        let is_plain = launch.is_plain_group()
+            && launch.environment.get("CUDA_VISIBLE_DEVICES").is_none()
+            && launch
+                .wrappers
+                .iter()
+                .all(|wrapper| wrapper.kind != WrapperKind::Unknown)
+            && launch
+                .layout
+                .gpus_per_node
+                .is_some_and(|held| held.n == seen.n);
+        (is_plain
+            && self
+                .samples
+                .iter()
+                .all(|(_, effects)| takes_only_that(effects)))
+        .then_some((device, seen))
     }
 
     /// A launcher that each of a node's several workers starts.

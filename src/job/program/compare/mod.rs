@@ -62,6 +62,7 @@ impl Behaviour<'_> {
             || self.missing_device().is_some()
             || self.shared_device().is_some()
             || self.unused_gpus(launch).is_some()
+            || self.crowded_gpu(launch).is_some()
             || self.launcher_per_worker().is_some()
     }
 

@@ -58,6 +58,8 @@ pub fn check(report: &mut Report) {
             .unsafe_fix((meant != "SLURM_JOB_NODELIST").then(|| rename(job, read, meant)));
     }
 
+    misspelt_in_programs(report);
+
     let is_nccl_like = |name: &str| {
         ["NCCL", "CCL_", "NCL_", "NCCCL", "NNCL", "NCLL"]
             .iter()
@@ -93,6 +95,39 @@ pub fn check(report: &mut Report) {
                 .help(format!("write {meant}"))
                 .unsafe_fix((job.text(name) == set.name).then(|| Edit::replace(name, meant)));
         }
+    }
+}
+
+fn misspelt_in_programs(report: &mut Report) {
+    let job = report.job;
+    for (launch, behaviour) in job.behaviours() {
+        let effects = behaviour.first();
+        let mut unknown = effects.reads.iter().filter(|read| {
+            read.is_set.is_none()
+                && read.name.starts_with("SLURM_")
+                && !variables::is_known(&read.name)
+        });
+        // A program that also tries the right name loses nothing.
+        let Some((read, meant)) = unknown.find_map(|read| {
+            let meant = wording::within(&read.name, 2, variables::names())?;
+            effects.read(meant).is_none().then_some((read, meant))
+        }) else {
+            continue;
+        };
+        report
+            .fault(
+                Effect::Wrong,
+                job.launch_span(launch),
+                format!(
+                    "the program reads {}, which is not one of Slurm's",
+                    read.name
+                ),
+            )
+            .also(read.span, "read here")
+            .given(behaviour.doubts)
+            .assuming(Doubt::Site("sets it"))
+            .help(format!("use {meant}"))
+            .in_launch(job, launch);
     }
 }
 

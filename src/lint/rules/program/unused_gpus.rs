@@ -4,6 +4,24 @@ use crate::lint::rules::prelude::*;
 pub fn check(report: &mut Report) {
     let job = report.job;
     for started @ (launch, behaviour) in job.behaviours() {
+        if let Some((device, held)) = behaviour.crowded_gpu(launch) {
+            let message = format!(
+                "all tasks of a node use the same one of its {} GPUs",
+                held.n
+            );
+            let finding = mismatch(
+                report,
+                started,
+                Effect::Waste,
+                (device.site, "in every task"),
+                message,
+            )
+            .also(held.span, plural(held.n, "GPU"))
+            .given(held.doubts | behaviour.team.doubts())
+            .assuming(Doubt::Site("binds each task to a GPU"))
+            .help("use --gpus-per-task=1, or pick the device by SLURM_LOCALID");
+            label_tasks(finding, launch);
+        }
         let Some((member, held, used)) = behaviour.unused_gpus(launch) else {
             continue;
         };

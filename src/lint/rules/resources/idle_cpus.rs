@@ -47,6 +47,8 @@ pub fn check(report: &mut Report) {
     } else if launch.needs_mpi()
         && launch.is_direct()
         && job.allocation.tasks.is_some_and(|tasks| tasks.n > 1)
+        // One rank may have been meant to fill them with threads.
+        && job.threads(launch).iter().all(|threads| threads.count.n < cpus.n)
     {
         (
             format!(
