@@ -7,6 +7,11 @@ pub fn is_python(name: &str) -> bool {
         .is_some_and(|version| version.bytes().all(|b| b.is_ascii_digit() || b == b'.'))
 }
 
+/// Does this name end in `.py`? Python does not mind capitals there.
+pub fn is_python_file(name: &str) -> bool {
+    matches!(name.as_bytes(), [.., b'.', b'p' | b'P', b'y' | b'Y'])
+}
+
 /// How Python is given what it runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {

@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 
 use crate::shell::{Arg, Value};
-use crate::tools::interpreter::{self, Form, is_python};
+use crate::tools::interpreter::{self, Form, is_python, is_python_file};
 use crate::tools::threaded::{SCRIPTS, Script};
 
 /// What a process runs.
@@ -44,9 +44,7 @@ impl<'a> Program<'a> {
             // As in `$PYTHON train.py`.
             None => {
                 form == Form::Module
-                    || form == Form::Script
-                        && text.ends_with(".py")
-                        && !first.text().ends_with(".py")
+                    || form == Form::Script && is_python_file(text) && !is_python_file(first.text())
             }
         });
         let Some((form, at, text)) = own else {
@@ -57,7 +55,7 @@ impl<'a> Program<'a> {
                     entry: Entry::Missing,
                     args,
                 },
-                _ if first.text().ends_with(".py") => Program::of_script(words),
+                _ if is_python_file(first.text()) => Program::of_script(words),
                 _ => Program {
                     words,
                     interpreter: None,

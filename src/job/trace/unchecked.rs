@@ -4,6 +4,7 @@ use super::Tracer;
 use crate::job::model::{Entry, Launch, Starter, Tasks, Unchecked};
 use crate::shell::Arg;
 use crate::shell::eval::Call;
+use crate::tools::interpreter::is_python_file;
 use crate::tools::launchers::{self, LauncherKind, Role};
 use crate::tools::{commands, wrappers};
 
@@ -36,7 +37,7 @@ fn program(launch: &Launch) -> Option<Unchecked> {
     let word = launch.program.entry_word()?;
     let script = match (launch.program.entry, word.program()) {
         (Entry::Code(_), _) => return None,
-        (_, None) if !word.text().ends_with(".py") => {
+        (_, None) if !is_python_file(word.text()) => {
             return Some(Unchecked {
                 span: word.span(),
                 reason: format!(

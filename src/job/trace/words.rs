@@ -5,7 +5,7 @@ use crate::doubt::{Doubt, Doubts};
 use crate::job::model::Starter;
 use crate::shell::options::{Grammar, Options};
 use crate::shell::{Arg, Kind, Marks, Part};
-use crate::tools::interpreter::is_python;
+use crate::tools::interpreter::{is_python, is_python_file};
 use crate::tools::{commands, launchers, wrappers};
 
 /// A command is looked for among this many of the words ahead.
@@ -179,7 +179,7 @@ fn is_value(rest: &[Arg], operands: Operands) -> bool {
             Operands::Script => later
                 .iter()
                 .take(LOOK_AHEAD)
-                .any(|word| word.text().ends_with(".py") || word.text() == "-m"),
+                .any(|word| is_python_file(word.text()) || word.text() == "-m"),
         }
 }
 
@@ -231,8 +231,5 @@ fn is_command(args: &[Arg]) -> bool {
 
 /// The same, or with a Python script.
 pub fn is_runnable(args: &[Arg]) -> bool {
-    is_command(args)
-        || args
-            .first()
-            .is_some_and(|word| word.text().ends_with(".py"))
+    is_command(args) || args.first().is_some_and(|word| is_python_file(word.text()))
 }

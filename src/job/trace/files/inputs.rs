@@ -9,6 +9,7 @@ use crate::job::model::{
 use crate::shell::Arg;
 use crate::text::data::Format;
 use crate::tools::commands;
+use crate::tools::interpreter::is_python_file;
 use crate::tools::trainers::DEEPSPEED_OPTIONS;
 
 /// A program's further files of configuration are not read. A pattern may name thousands.
@@ -71,7 +72,7 @@ pub fn inputs<'a>(shell: &mut JobShell<'a>, program: Program<'a>) -> Inputs<'a> 
     for (index, (purpose, word)) in words.into_iter().take(MAX_CONFIGURATIONS + 1).enumerate() {
         let data = if index == MAX_CONFIGURATIONS {
             Err(Unread::TooMany)
-        } else if word.text().ends_with(".py") {
+        } else if is_python_file(word.text()) {
             find(shell, Role::Configuration, word);
             Err(Unread::Unsupported)
         } else {
@@ -157,7 +158,7 @@ fn configuration_words<'a>(
     let mut words = Vec::new();
     for (at, arg) in program.iter().enumerate().skip(1) {
         let (format, before) = (Format::of(arg.value.suffix()), program[at - 1].text());
-        if format.is_none() && !arg.text().ends_with(".py") {
+        if format.is_none() && !is_python_file(arg.text()) {
             continue;
         }
         let (option, word) = match arg.value.prefix().split_once('=') {
@@ -170,7 +171,7 @@ fn configuration_words<'a>(
             ),
             None if before.starts_with('-') && !before.contains('=') => (before, *arg),
             None if format == Some(Format::Yaml)
-                && (before.ends_with(".py") || before == "train") =>
+                && (is_python_file(before) || before == "train") =>
             {
                 ("", *arg)
             }

@@ -1,5 +1,6 @@
 use crate::job::model::Outcome;
 use crate::lint::rules::prelude::*;
+use crate::tools::interpreter::is_python_file;
 
 /// The endings of files that have to be compiled.
 const SOURCES: [&str; 9] = ["c", "cc", "cpp", "cxx", "cu", "f", "f90", "F90", "F"];
@@ -25,7 +26,7 @@ pub fn check(report: &mut Report) {
             continue;
         }
         // bash reads a file without a first line as a script of its own. srun leaves it to the kernel.
-        let needs_shebang = !file.text().is_empty() && (is_task || found.path.ends_with(".py"));
+        let needs_shebang = !file.text().is_empty() && (is_task || is_python_file(found.path));
         let first_line = file.text().split('\n').next().unwrap_or("");
         let ending = found.path.rsplit_once('.').map_or("", |(_, ending)| ending);
         let is_source = !file.is_executable && SOURCES.contains(&ending);
