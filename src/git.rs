@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use gix_ignore::Search;
 use gix_ignore::glob::pattern::Case;
+use gix_index::entry::Mode;
 use gix_index::hash::Kind as Hash;
 use rustc_hash::FxHashMap;
 
@@ -130,6 +131,12 @@ impl Repository {
             .into_iter()
             .flat_map(|index| index.entries().iter().map(|entry| entry.path(index)));
         paths.map(|path| as_path(path))
+    }
+
+    /// Are files tracked, and none as executable? An upload through a web page or from Windows loses every mode.
+    pub fn lacks_modes(&self) -> bool {
+        let entries = self.index().map_or(&[][..], |index| index.entries());
+        !entries.is_empty() && entries.iter().all(|own| own.mode != Mode::FILE_EXECUTABLE)
     }
 
     /// Why the index could not be read, if it was needed. Nothing counts as tracked then.

@@ -176,6 +176,10 @@ impl Checkout {
             || !lock(&self.git).would_commit(&self.root.join(path))
     }
 
+    pub fn lacks_modes(&self) -> bool {
+        lock(&self.git).lacks_modes()
+    }
+
     /// The files of this name, in any folder and in order. It lists the whole repository.
     pub fn namesakes(&self, name: &str) -> Vec<&str> {
         let listing = self.listing.get_or_init(|| self.list());

@@ -107,6 +107,12 @@ impl Repository {
             .unwrap_or_default()
     }
 
+    /// Does git hold no file of it as executable?
+    pub fn lacks_modes(&self) -> bool {
+        self.checkout()
+            .is_some_and(|(checkout, _)| checkout.lacks_modes())
+    }
+
     /// Is this the script itself?
     pub(super) fn is_script(&self, path: &str) -> bool {
         self.script_folder() == Some(parent(path))

@@ -1,8 +1,9 @@
 //! Questions about the files that a job names.
 
 use crate::job::Job;
+use crate::job::files::Repository;
 use crate::job::model::Named;
-use crate::shell::Arg;
+use crate::shell::{Arg, base_name};
 
 /// These may change a file's mode or its first line, or build it anew, without spelling its name.
 const PREPARERS: [&str; 4] = ["chmod", "dos2unix", "make", "cmake"];
@@ -16,6 +17,18 @@ impl Job<'_> {
             .flat_map(|call| call.args)
             .filter_map(Arg::program);
         words.any(|word| PREPARERS.contains(&word))
+    }
+
+    /// Is no file of its repository executable, so that the modes there may just have been lost?
+    pub fn lacks_modes(&self) -> bool {
+        self.subject.repository.is_some_and(Repository::lacks_modes)
+    }
+
+    /// Is the file named as one to copy and change?
+    pub fn is_named_as_model(&self) -> bool {
+        base_name(self.subject.name)
+            .to_ascii_lowercase()
+            .contains("template")
     }
 
     /// Does the repository have this folder, where the job may be submitted?

@@ -6,7 +6,7 @@ use super::Hole;
 use super::spelling::{self, Spelling, asks_to_be_replaced, is_tag};
 use crate::shell::options::Setting;
 use crate::shell::{Text, name_length};
-use crate::slurm::{Directive, FlawKind, Header, RefusalCause, values};
+use crate::slurm::{Directive, FlawKind, Header, Refusal, RefusalCause, values};
 use crate::text::bytes::{ByteSet, Stems, split};
 
 /// Options whose values are free text, or have brackets of their own.
@@ -48,6 +48,7 @@ pub fn holes(header: &Header, is_declared: bool) -> Vec<Hole> {
             .settings()
             .filter_map(|setting| in_value(header, setting)),
     );
+    holes.extend(blanks(header));
     for refusal in &header.refusals {
         if let RefusalCause::Stray(word, _) = &refusal.cause
             && let Some(directive) = header.directive_at(word.word)
@@ -64,6 +65,34 @@ pub fn holes(header: &Header, is_declared: bool) -> Vec<Hole> {
             .and_then(|line| whole_line(header, line)),
     );
     holes
+}
+
+/// One value that is left out is a slip. Several that sbatch refuses make the header a form to fill in.
+fn blanks(header: &Header) -> Vec<Hole> {
+    let is_blank = |setting: &Setting| {
+        let value = setting.value.and(setting.known());
+        value.is_some_and(|value| value.is_empty() || value.ends_with(':'))
+    };
+    let is_refused_blank = |refusal: &&Refusal| matches!(&refusal.cause, RefusalCause::Value(setting, _) if is_blank(setting));
+    if header.refusals.iter().filter(is_refused_blank).count() < 2 {
+        return Vec::new();
+    }
+    let hole = |setting: &Setting| {
+        let code = header.directive_at(setting.arg.word)?.uncommented();
+        let end = code.range().start + code.as_str().trim_end().len();
+        code.as_str()
+            .trim_end()
+            .ends_with(['=', ':'])
+            .then_some(Hole {
+                range: end..end,
+                spelling: Spelling::Blank,
+            })
+    };
+    header
+        .settings()
+        .filter(|setting| is_blank(setting))
+        .filter_map(hole)
+        .collect()
 }
 
 /// A quick look for anything that `marked` may find, past the directive's own `#`.

@@ -58,7 +58,12 @@ impl Unfilled {
         self.is_template |=
             was_declared || holes.iter().any(|hole| hole.spelling.is_for_a_program());
         for hole in &holes {
-            let span = script.span(hole.range.clone());
+            let mut span = script.span(hole.range.clone());
+            // A blank is shown by its option.
+            if hole.spelling == Spelling::Blank {
+                let last = header.directive_at(span).and_then(|line| line.words.last());
+                span = last.map_or(span, |word| word.word);
+            }
             let in_header = header.directive_at(span).is_some();
             let refused = if in_header {
                 header.refusing(span)
@@ -141,7 +146,8 @@ fn punch<'a>(arena: &'a Bump, script: &'a Input<'a>, holes: &[Hole]) -> &'a Inpu
         let place = script.at(hole.range.clone());
         parts.extend(script.at(written..hole.range.start).parts());
         if hole.spelling != Spelling::Statement {
-            parts.push(Part::unknown(place.shown(arena), place.span()));
+            let shown = Some(place.shown(arena)).filter(|text| !text.is_empty());
+            parts.push(Part::unknown(shown.unwrap_or("…"), place.span()));
         }
         written = hole.range.end;
     }

@@ -36,12 +36,14 @@ pub enum Spelling {
     Tag,
     /// `YOUR_ACCOUNT`, `[your account]`, `XXX`, `TODO` and `...`
     Words,
+    /// Nothing at all, as after `--nodes=`.
+    Blank,
 }
 
 impl Spelling {
     /// Is this how a program's holes are written, as against what is left for a reader?
     pub fn is_for_a_program(self) -> bool {
-        !matches!(self, Spelling::Angles | Spelling::Words)
+        !matches!(self, Spelling::Angles | Spelling::Words | Spelling::Blank)
     }
 }
 

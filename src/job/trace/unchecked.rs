@@ -111,6 +111,12 @@ fn counts(tracer: &Tracer, launch: &Launch, call: &Call) -> Option<Unchecked> {
         .iter()
         .find_map(|&role| launcher.option(role))
     {
+        Some(option) if option.known().is_some_and(|n| n.parse::<u64>().is_ok()) => Unchecked {
+            span: option.span(),
+            reason: format!(
+                "{name}'s number of {what} depends on settings that the script does not show"
+            ),
+        },
         Some(option) => Unchecked {
             span: option.span(),
             reason: format!(

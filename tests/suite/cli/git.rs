@@ -93,3 +93,18 @@ fn a_worktree_and_a_nested_repository_have_their_own_rules_and_index() {
         .map(|name| repository.would_commit(&root.join(name)));
     assert_eq!(answers, [true, false, true, false]);
 }
+
+#[test]
+fn a_missing_permission_is_a_note_where_git_holds_none() {
+    let folder = Folder::with(&[
+        ("job.sbatch", "#!/bin/bash\n#SBATCH -N1\n./node.sh\n"),
+        ("node.sh", "#!/bin/bash\n./solver\n"),
+    ]);
+    let plain = std::os::unix::fs::PermissionsExt::from_mode(0o644);
+    std::fs::set_permissions(folder.path("node.sh"), plain).unwrap();
+    git(&folder, "init -q");
+    git(&folder, "add --chmod=-x .");
+    assert_eq!(folder.rules(&["job.sbatch"]), [""; 0]);
+    git(&folder, "add --chmod=+x job.sbatch");
+    assert_eq!(folder.rules(&["job.sbatch"]), ["not-executable"]);
+}

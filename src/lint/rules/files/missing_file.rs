@@ -38,6 +38,7 @@ pub fn check(report: &mut Report) {
             Evidence::Folder => format!("add it to `{other}`, or correct the path"),
         };
         let doubt = match missing.is_foreign {
+            _ if job.is_named_as_model() => Doubt::Usually("it stands for a file of the user's"),
             true => Doubt::Other("the path leads to another project"),
             false => Doubt::Other("the cluster's copy has it"),
         };

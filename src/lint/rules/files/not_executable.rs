@@ -37,7 +37,7 @@ pub fn check(report: &mut Report) {
             )
         } else if !file.is_executable {
             (
-                "may not be executed",
+                "lacks the permission to be executed",
                 format!(
                     "run `chmod +x {}` and commit that, or name its interpreter",
                     found.path
@@ -69,7 +69,10 @@ pub fn check(report: &mut Report) {
             // git does not record a `chmod` that was never committed, or that was made with `core.fileMode` off.
             .assuming_if(
                 !file.is_executable && !is_source && !job.subject.submission.is_real(),
-                Doubt::Other("the cluster's copy has the permission"),
+                match !file.is_executable && job.lacks_modes() {
+                    true => Doubt::Usually("the cluster's copy has it"),
+                    false => Doubt::Other("the cluster's copy has it"),
+                },
             )
             .used_at(named.word.word)
             .help(help)

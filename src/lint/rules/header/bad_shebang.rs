@@ -36,6 +36,7 @@ pub fn check(report: &mut Report) {
                 vec![moved, Edit::delete(old)],
             )
         }
+        NoShebang::Missing if job.raw.text.trim().is_empty() => return empty(report, first),
         NoShebang::Missing => (
             "it has no `#!` line",
             false,
@@ -64,4 +65,12 @@ pub fn check(report: &mut Report) {
     if let NoShebang::Misplaced(line) = fault {
         finding.also(line.span(), "this must come first");
     }
+}
+
+fn empty(report: &mut Report, start: Span) {
+    let is_real = report.job.subject.submission.is_real();
+    report
+        .fault(Effect::Refused, start, "sbatch refuses an empty script")
+        .assuming_if(!is_real, Doubt::Usually("the file is only a stub"))
+        .help("write the job, or remove the file");
 }

@@ -26,12 +26,20 @@ pub fn check(report: &mut Report) {
             }
             _ => "give each worker a rank of its own, as torchrun does in RANK".to_owned(),
         };
-        let message = format!(
-            "{} and {} both take rank {}",
-            name_of(first.process),
-            name_of(second.process),
-            rank.n.unwrap_or(0)
+        let (names, n) = (
+            [first, second].map(|own| name_of(own.process)),
+            rank.n.unwrap_or(0),
         );
+        let message = match &names {
+            // Processes that are started one by one have no numbers.
+            [one, other] if one == other => {
+                format!(
+                    "two processes of worker {} both take rank {n}",
+                    first.process.worker.rank
+                )
+            }
+            [one, other] => format!("{one} and {other} both take rank {n}"),
+        };
         let finding = mismatch(
             report,
             started,

@@ -1,3 +1,4 @@
+use crate::job::program::Behaviour;
 use crate::lint::rules::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -106,8 +107,15 @@ fn settings(report: &mut Report) {
                     && is_setting(name)
                     && !used.contains(name)
             });
+        // A program that forms no group has no use for the address.
+        let may_need_address = || {
+            let is_content = |own: &Behaviour| {
+                own.is_read() && own.failure().is_none() && own.first().groups.is_empty()
+            };
+            launch.is_plain_group() && !job.behaviour(launch).is_some_and(is_content)
+        };
         for (name, variable) in
-            kept.filter(|(name, _)| !name.starts_with("MASTER") || launch.is_plain_group())
+            kept.filter(|(name, _)| !name.starts_with("MASTER") || may_need_address())
         {
             report
                 .fault(

@@ -186,8 +186,26 @@ fn too_many_tasks(job: &Job, step: &Step) -> Option<Excess> {
         held,
         message,
         help: HELP,
-        doubt: Some(Doubt::Site("hands out whole nodes")),
+        doubt: Some(match asks_for_no_share(job) {
+            true => Doubt::IfItHasRun("your site hands out whole nodes"),
+            false => Doubt::Site("hands out whole nodes"),
+        }),
     })
+}
+
+/// A header that asks for nodes and their GPUs, and for no CPUs or memory, is how sites with whole nodes want it.
+fn asks_for_no_share(job: &Job) -> bool {
+    let shares = [
+        "cpus-per-task",
+        "cpus-per-gpu",
+        "mem",
+        "mem-per-cpu",
+        "mem-per-gpu",
+    ];
+    let has_several_gpus = job.allocation.gpus_per_node.is_some_and(|gpus| gpus.n > 1);
+    job.request.nodes.is_given()
+        && has_several_gpus
+        && job.header.options().any_of(&shares).is_none()
 }
 
 fn too_much_memory(job: &Job, step: &Step) -> Option<Excess> {
