@@ -8,7 +8,7 @@ cd "$(dirname "$0")/../.."
 
 # With a target named, the flag spares procedural macros, which cannot be linked statically.
 target=$(rustc --print host-tuple)
-export RUSTFLAGS="-C target-feature=+crt-static -C relocation-model=static"
+export RUSTFLAGS="-C target-feature=+crt-static"
 maturin build --release --target "$target" --out "$dist"
 
 name=sbatchlint-$(uname -m)-linux
