@@ -13,8 +13,8 @@ pub const IGNORE: &str = "trap \"\" ";
 pub const COMMENT: &str = "# Each worker runs this first";
 
 const WIDTH: usize = 96;
-/// A longer adapter is easier to read as a paragraph than inside its command.
-const INLINE_WIDTH: usize = 136;
+/// A longer adapter is easier to read on several lines.
+const ONE_LINE_WIDTH: usize = 110;
 const RESTORE_GPUS: &str = "export CUDA_VISIBLE_DEVICES=${JOB_GPUS:-$CUDA_VISIBLE_DEVICES}";
 const PICK_GPU: &str =
     "IFS=, read -ra gpus <<<\"$CUDA_VISIBLE_DEVICES\"; export CUDA_VISIBLE_DEVICES=";
@@ -74,13 +74,13 @@ impl Adapter {
             .map(|(name, value)| format!("{name}={value}"))
     }
 
-    /// The script of a `bash -c` that does it all in one short command, if there is one.
-    pub fn inline(&self, around: &Surroundings) -> Option<String> {
+    /// The one short command that does it all, if there is one.
+    fn one_line(&self, around: &Surroundings) -> Option<String> {
         let [exec] = &self.commands(around)[..] else {
             return None;
         };
         let words: Vec<String> = self.assignments().chain([exec.clone()]).collect();
-        Some(words.join(" ")).filter(|script| script.len() <= INLINE_WIDTH)
+        Some(words.join(" ")).filter(|script| script.len() <= ONE_LINE_WIDTH)
     }
 
     fn lines(&self, around: &Surroundings) -> Vec<String> {
@@ -153,12 +153,12 @@ impl Adapter {
             self.rank_argument.map(|_| "its rank argument"),
         ];
         let kept = kept.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        let body: String = self
-            .lines(around)
-            .iter()
-            .map(|line| format!("    {}\n", quote::in_single(line)))
-            .collect();
-        format!("{COMMENT}, to get what it was written for: {kept}.\nexport {VARIABLE}='\n{body}'")
+        let indented = |line: &String| format!("    {line}\n");
+        let script = self.one_line(around).unwrap_or_else(|| {
+            "\n".to_owned() + &self.lines(around).iter().map(indented).collect::<String>()
+        });
+        let script = quote::in_single(&script);
+        format!("{COMMENT}, to get what it was written for: {kept}.\nexport {VARIABLE}='{script}'")
     }
 
     /// Reads the lines of an earlier conversion, or a script's own of the same kind. `None` if they do anything more.
@@ -277,8 +277,11 @@ mod tests {
             opens_port: true,
             ..Adapter::default()
         };
-        assert_eq!(Adapter::parse(&short.inline(&around).unwrap()), Some(short));
-        assert_eq!(adapter.inline(&around), None);
+        assert_eq!(
+            Adapter::parse(&short.one_line(&around).unwrap()),
+            Some(short)
+        );
+        assert_eq!(adapter.one_line(&around), None);
         let script = adapter.lines(&around);
         assert_eq!(Adapter::parse(&script.join("\n")), Some(adapter));
         assert_eq!(

@@ -6,7 +6,7 @@ use crate::convert::plan::Route;
 use crate::convert::words::{Line, Place, Word, line};
 use crate::convert::workload::Meaning;
 
-/// The words that go before the worker's own, and any paragraph that defines them.
+/// The words that go before the worker's own, and any definition that they need.
 pub fn write(route: &Route, adapter: &Adapter, place: Place) -> (Line, Option<String>) {
     if takes_assignments(route, place) && adapter.only_sets_variables() {
         let assignment =
@@ -18,15 +18,12 @@ pub fn write(route: &Route, adapter: &Adapter, place: Place) -> (Line, Option<St
         program_length: worker::program_length(route),
         is_in_folder: worker::is_in_folder(route),
     };
-    // Inside other quotes, its own would be hard to read.
-    let (script, definition) = match adapter.inline(&around).filter(|_| place == Place::Plain) {
-        Some(script) => (Word::text(script), None),
-        None => (Word::exported(VARIABLE), Some(adapter.definition(&around))),
-    };
-    (
-        [line("bash -c"), vec![script], line("bash")].concat(),
-        definition,
-    )
+    let words = [
+        line("bash -c"),
+        vec![Word::exported(VARIABLE)],
+        line("bash"),
+    ];
+    (words.concat(), Some(adapter.definition(&around)))
 }
 
 /// Does the old launcher start a command of a shell that each worker will now run? Assignments can then stand in its place.

@@ -106,10 +106,7 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
             .map(|variable| (variable.name, value(route, variable.meaning)))
             .collect(),
         hidden: Vec::new(),
-        restores_gpus: route.to == Style::Deepspeed
-            && declared.is_none()
-            && seen.is_none()
-            && outline.is_none(),
+        restores_gpus: route.to == Style::Deepspeed && declared.is_none() && fit != Fit::Plain,
         picks_gpu: given.has_own_gpu
             && !header.binds_gpus(route)
             && (fit != Fit::Plain && !takes_index || route.to == Style::Mpirun),

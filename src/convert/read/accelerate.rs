@@ -125,14 +125,13 @@ const DEEPSPEED: &[Row] = &[
 const IDLE: &str = "compute_environment distributed_type machine_rank main_process_ip main_process_port num_machines num_processes \
     rdzv_backend same_network gpu_ids main_training_function downcast_bf16 tpu_use_cluster tpu_use_sudo tpu_env tpu_name tpu_zone \
     use_cpu enable_cpu_affinity ipex deepspeed_multinode_launcher fsdp_backward_prefetch_policy command_file commands";
-/// With these on the command line, a default file cannot change how the workers train.
-const SETTLING: [&str; 2] = ["multi_gpu", "mixed_precision"];
-/// What it could still hold, with the option that wins over each.
-const ASSUMED: [(&str, &str); 4] = [
-    ("gpu_ids", "picks no GPUs"),
-    ("num_processes", "starts a worker for each GPU"),
-    ("num_machines", "is for one machine"),
-    ("dynamo_backend", "compiles nothing"),
+/// With these on the command line, a default file has nothing left to say.
+const SETTLING: [&str; 5] = [
+    "multi_gpu",
+    "mixed_precision",
+    "dynamo_backend",
+    "num_machines",
+    "num_processes",
 ];
 
 fn rows() -> impl Iterator<Item = &'static Row> {
@@ -279,13 +278,9 @@ fn default_keys(
             .map(|name| format!("--{name}"))
             .collect();
         if open.is_empty() {
-            let assumed = ASSUMED.iter().filter(|own| !launcher.options.has(own.0));
-            let assumed = assumed.map(|own| own.1).collect::<Vec<_>>().join(", ");
-            if !assumed.is_empty() {
-                notes.add(Note::Assumes(format!(
-                    "accelerate's default file, which is not on this machine, {assumed}"
-                )));
-            }
+            notes.add(Note::Assumes(
+                "accelerate's default file, which is not on this machine, picks no GPUs".into(),
+            ));
             return Ok(Vec::new());
         }
         let reason = format!(

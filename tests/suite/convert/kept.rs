@@ -143,16 +143,7 @@ fn accelerates_default_file_is_read_or_ruled_out() {
         |more: &[&str]| folder.run(&[&["convert", "a.sh", "--to", "torchrun"], more].concat());
     assert_holds(
         &run(&[]).stderr,
-        &["not converted: accelerate takes --mixed_precision from"],
-    );
-    let settled = job(
-        1,
-        &format!("{ACCELERATE} --multi_gpu --mixed_precision=no a.py'"),
-    )
-    .replace("srun", "HF_HOME=hf srun");
-    assert_holds(
-        &convert(&settled, &["torchrun"]).stderr,
-        &["assumes that accelerate's default file", "compiles nothing"],
+        &["not converted: accelerate takes --mixed_precision, --dynamo_backend from"],
     );
     assert_eq!(run(&["--no-accelerate-defaults"]).code, 0);
     folder.write(

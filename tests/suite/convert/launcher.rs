@@ -305,7 +305,7 @@ fn a_lone_worker_goes_to_srun_without_a_count_for_each_node() {
         "#!/bin/bash\n#SBATCH --ntasks=1 --gres=gpu:1\nsrun torchrun --standalone a.py\n",
         "srun",
     );
-    assert!(result.contains(" LOCAL_WORLD_SIZE=1 "), "{result}");
+    assert!(result.contains(" LOCAL_WORLD_SIZE=1\n"), "{result}");
 }
 
 proptest! {
