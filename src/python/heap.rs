@@ -15,7 +15,7 @@ pub const MAX_ITEMS: usize = 2048;
 const ITEMS_PER_STEP: usize = 32;
 
 /// More names than this are looked up in an index, and not searched one by one.
-const MOST_SEARCHED: usize = 24;
+const MOST_SEARCHED: usize = 12;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
 pub struct Id(u32);
@@ -71,6 +71,18 @@ struct Indexed<'a> {
 
 impl<'a> Index<'a> {
     fn find(&self, name: &str, entries: &[(Kind<'a>, Value<'a>)]) -> Option<usize> {
+        let is_it = |own: &str| {
+            own.len() == name.len()
+                && own.as_bytes().last() == name.as_bytes().last()
+                && own == name
+        };
+        let search = |start: usize| {
+            let mut keys = entries[start..].iter().map(|entry| &entry.0);
+            Some(start + keys.position(|key| matches!(key, Kind::Str(own) if is_it(own)))?)
+        };
+        if entries.len() <= MOST_SEARCHED {
+            return search(0);
+        }
         let mut index = self.0.borrow_mut();
         let mut indexed = index.as_ref().map_or(0, |index| index.entries);
         if entries.len() > indexed + MOST_SEARCHED {
@@ -82,12 +94,8 @@ impl<'a> Index<'a> {
             }
             (index.entries, indexed) = (entries.len(), entries.len());
         }
-        let is_it = |own: &str| own.as_bytes().last() == name.as_bytes().last() && own == name;
         let known = index.as_ref().and_then(|index| index.positions.get(name));
-        known.copied().or_else(|| {
-            (indexed..entries.len())
-                .find(|&at| matches!(entries[at].0, Kind::Str(own) if is_it(own)))
-        })
+        known.copied().or_else(|| search(indexed))
     }
 }
 

@@ -148,6 +148,17 @@ pub fn split(text: &str, separator: u8) -> impl Iterator<Item = &str> + Clone {
     })
 }
 
+/// The first of the names in `package.module.name`.
+pub fn first_dotted(path: &str) -> &str {
+    split(path, b'.').next().unwrap_or(path)
+}
+
+/// The last of them.
+pub fn last_dotted(path: &str) -> &str {
+    let dot = path.bytes().rposition(|byte| byte == b'.');
+    &path[dot.map_or(0, |dot| dot + 1)..]
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

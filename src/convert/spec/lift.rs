@@ -188,6 +188,7 @@ fn draft(subject: Subject, detail: Detail) -> Result<(Product, Essence), Unreada
         &arena,
         Subject {
             for_conversion: true,
+            skims_programs: true,
             ..subject
         },
     )?;
@@ -244,6 +245,7 @@ fn rendered_essence(subject: Subject, text: &str) -> Result<Option<Essence>, Unr
         &arena,
         Subject {
             for_conversion: true,
+            skims_programs: true,
             ..Subject::file(
                 &arena,
                 subject.name,

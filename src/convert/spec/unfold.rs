@@ -42,6 +42,7 @@ pub fn unfolded(job: &Job) -> Option<String> {
         &arena,
         Subject {
             for_conversion: true,
+            skims_programs: true,
             ..job.subject
         },
     )

@@ -3,6 +3,7 @@
 use super::{Action, Arity, Commands, Parameter, Parser};
 use crate::python::heap::Shape;
 use crate::python::{Call, Certainty, Flow, Host, Id, Kind, Python, Value};
+use crate::text::bytes::last_dotted;
 
 const CLASS: &str = "argparse.ArgumentParser";
 /// The attribute in which a parser's object holds its number. No program can name it.
@@ -103,7 +104,7 @@ impl<'a, H: Host<'a>> Python<'a, H> {
         else {
             return Ok(None);
         };
-        Ok(Some(match path.rsplit('.').next().unwrap_or("") {
+        Ok(Some(match last_dotted(path) {
             "add_argument" => {
                 let parameter = self.parameter(call);
                 let parser = &mut self.parsers[number];

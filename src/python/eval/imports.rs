@@ -1,5 +1,6 @@
 //! Finding and running the modules of the repository. Under `Reach::Setup` that waits until a name is used.
 
+use crate::text::bytes::first_dotted;
 use ruff_python_ast as ast;
 
 use super::{Certainty, Code, File, Flow, Frame, Host, Leave, Python, Reach};
@@ -48,7 +49,7 @@ impl<'a, H: Host<'a>> Python<'a, H> {
                 name: None,
             };
             let top = Import {
-                module: whole.module.split('.').next().unwrap_or(""),
+                module: first_dotted(whole.module),
                 ..whole
             };
             let (name, bound) = alias
@@ -94,7 +95,7 @@ impl<'a, H: Host<'a>> Python<'a, H> {
     }
 
     fn start_import(&mut self, import: Import<'a>, span: Span) -> Flow<'a, ()> {
-        let package = import.module.split('.').next().unwrap_or("");
+        let package = first_dotted(import.module);
         if import.folder.is_none() && is_standard(package) {
             return Ok(());
         }
@@ -161,7 +162,7 @@ impl<'a, H: Host<'a>> Python<'a, H> {
     }
 
     fn module(&mut self, folder: Option<&'a str>, dotted: &'a str) -> Flow<'a> {
-        let package = dotted.split('.').next().unwrap_or("");
+        let package = first_dotted(dotted);
         if folder.is_none() && (is_standard(package) || self.host.is_library(package)) {
             return Ok(Kind::Library(dotted).into());
         }

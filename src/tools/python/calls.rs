@@ -1,5 +1,7 @@
 //! The library calls that are understood, by their dotted names.
 
+use crate::text::bytes::last_dotted;
+
 /// A number or a truth that a call only reports.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Gives {
@@ -81,7 +83,7 @@ pub enum Function {
 
 pub fn function(path: &str) -> Option<Function> {
     let (package, rest) = path.split_once('.')?;
-    let name = rest.rsplit('.').next().unwrap_or(rest);
+    let name = last_dotted(rest);
     match package {
         "torch" => torch(rest),
         "lightning" | "pytorch_lightning" | "lightning_fabric" => match name {
@@ -151,7 +153,7 @@ pub fn function(path: &str) -> Option<Function> {
 
 fn torch(rest: &str) -> Option<Function> {
     if let Some(rest) = rest.strip_prefix("multiprocessing.") {
-        return multiprocessing(rest.rsplit('.').next().unwrap_or(rest));
+        return multiprocessing(last_dotted(rest));
     }
     Some(match rest {
         "distributed.init_process_group" | "distributed.distributed_c10d.init_process_group" => {

@@ -1,6 +1,6 @@
 //! What can be told about Python code from the names in it.
 
-use crate::text::bytes::Stems;
+use crate::text::bytes::{Stems, last_dotted};
 
 /// Code that holds none of these cannot take part in setting a worker up, short of calling other code that does.
 #[rustfmt::skip]
@@ -100,7 +100,7 @@ pub fn may_set_up(path: &str) -> bool {
         "from_argparse_args",
         "pretrain",
     ];
-    let name = path.rsplit('.').next().unwrap_or(path).to_ascii_lowercase();
+    let name = last_dotted(path).to_ascii_lowercase();
     let is_suggestive = PARTS.any_in(&name)
         || ENDS.iter().any(|end| name.ends_with(end))
         || name.starts_with("init")
@@ -113,7 +113,7 @@ pub fn may_set_up(path: &str) -> bool {
 
 /// Does the name of an unseen function suggest that it changes the object that it is given?
 pub fn may_change_arguments(path: &str) -> bool {
-    let name = path.rsplit('.').next().unwrap_or(path);
+    let name = last_dotted(path);
     may_set_up(path)
         || [
             "update", "merge", "load", "parse", "set", "apply", "override",

@@ -5,6 +5,7 @@ use super::{
     set_up_unseen, toolkits,
 };
 use crate::python::{self, Call, Flow, Value};
+use crate::text::bytes::first_dotted;
 use crate::tools::python::{self as tables, Function};
 
 pub fn call<'a>(python: &mut Evaluator<'a, '_, '_>, path: &'a str, call: &Call<'a>) -> Flow<'a> {
@@ -80,7 +81,7 @@ fn call_unknown<'a>(
 ) -> Flow<'a> {
     devices::note_uses(python, path, call);
     hydra::note_call(python, path, call);
-    let package = path.split('.').next().unwrap_or("");
+    let package = first_dotted(path);
     let runs_code = matches!(package, "exec" | "importlib" | "runpy");
     let is_inert = (python::is_standard(package)
         || tables::is_inert(package)

@@ -4,6 +4,7 @@ use super::{Evaluator, record, site};
 use crate::job::program::Setting;
 use crate::job::program::effects::Device;
 use crate::python::{Call, Kind, Symbol, Value, Variable};
+use crate::text::bytes::last_dotted;
 use crate::text::source::Span;
 
 /// The field of the process's state that holds its current GPU.
@@ -131,12 +132,12 @@ pub fn note_uses<'a>(python: &mut Evaluator<'a, '_, '_>, path: &str, call: &Call
     python.host.effects.drives_several_gpus |=
         call.written("device_map").is_some() || call.written("tensor_parallel_size").is_some();
     let keyword = call.written("device").or(call.written("device_id"));
-    let index = match path.rsplit('.').next() {
-        Some("cuda") => call
+    let index = match last_dotted(path) {
+        "cuda" => call
             .get(0, "device")
             .map_or(Some(Value::NONE), |device| index_of(python, device)),
         // `x.to(y.device)` and `x.to(dtype)` bring no new device.
-        Some("to") => keyword
+        "to" => keyword
             .or(call.arg(0))
             .filter(|device| !device.is_unknown())
             .and_then(|device| index_of(python, device)),

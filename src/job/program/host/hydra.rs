@@ -3,6 +3,7 @@
 use super::{Evaluator, Recorder};
 use crate::job::program::invocation::Configured;
 use crate::python::{Call, Kind, Value};
+use crate::text::bytes::last_dotted;
 use crate::text::source::Span;
 
 /// The name under which the evaluator knows the whole. That of a part has its keys after it.
@@ -66,7 +67,7 @@ pub fn change<'a>(host: &mut Recorder<'a, '_, '_>, path: &'a str) {
 
 /// Notes `OmegaConf.update(cfg, …)` and its kin.
 pub fn note_call<'a>(python: &mut Evaluator<'a, '_, '_>, path: &str, call: &Call<'a>) {
-    let name = path.rsplit('.').next().unwrap_or(path);
+    let name = last_dotted(path);
     if let Some(Kind::Library(part)) = call.args.first().map(|first| first.kind)
         && CHANGERS.contains(&name)
     {

@@ -10,6 +10,7 @@ mod lightning;
 mod processes;
 mod toolkits;
 
+use crate::text::bytes::first_dotted;
 use std::sync::Arc;
 
 use super::effects::{Child, Effects, Failure, Number, Read, Site, Source};
@@ -303,7 +304,7 @@ impl<'a> Host<'a> for Recorder<'a, '_, '_> {
     }
 
     fn imported(python: &mut Python<'a, Self>, library: &'a str, span: Span) {
-        let package = library.split('.').next().unwrap_or("");
+        let package = first_dotted(library);
         python.host.effects.uses_mpi |= package == "mpi4py";
         if !tables::is_framework(package) && !tables::is_inert_if_installed(package) {
             python.host.unseen.get_or_insert(span);

@@ -46,7 +46,8 @@ impl Scanner<'_> {
         if self.command.words_to_key + self.command.words_to_mention > 0 {
             self.expected_word(range.clone());
         }
-        if is_credential || self.command.tool.is_some() || TELLING.may_hold(word) {
+        let is_tools_option = self.command.tool.is_some() && word.starts_with('-');
+        if is_credential || is_tools_option || TELLING.may_hold(word) {
             self.telling_word(word, range, is_credential);
         }
     }
