@@ -146,7 +146,8 @@ impl Adapter {
     /// The paragraph that defines it.
     pub fn definition(&self, around: &Surroundings) -> String {
         let kept = [
-            (!self.variables.is_empty() || !self.hidden.is_empty()).then_some("its rank variables"),
+            (!self.variables.is_empty()).then_some("its rank variables"),
+            (!self.hidden.is_empty()).then_some("no sign of a launcher, which it would act on"),
             (self.picks_gpu || self.restores_gpus).then_some("the GPUs it sees"),
             self.cpus.map(|_| "its CPUs"),
             self.opens_port.then_some("a port of its own"),

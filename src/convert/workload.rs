@@ -147,6 +147,11 @@ impl Variable {
         Variable::all().find(|variable| variable.name == name)
     }
 
+    /// Is it the step's own copy of a count of tasks?
+    pub fn counts_step(self) -> bool {
+        self.name.starts_with("SLURM_STEP_")
+    }
+
     /// srun tells it to a launcher as it would to a worker, and the workers inherit it.
     pub fn is_about_nodes(self) -> bool {
         matches!(

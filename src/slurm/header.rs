@@ -43,6 +43,17 @@ pub struct Intended {
     pub names_a_script: bool,
 }
 
+const NAMING: [&str; 8] = [
+    "--job-name",
+    "-J",
+    "--output",
+    "-o",
+    "--error",
+    "-e",
+    "--mail-user",
+    "--mail-type",
+];
+
 static PBS: Grammar = Grammar::new(
     &[
         Flag::value(&[
@@ -152,7 +163,18 @@ impl<'a> Header<'a> {
                 RefusalCause::Value(..) | RefusalCause::Stray(_, Some(_))
             )
         };
+        // A lost line that only names the job or its logs leaves the counts as they are.
+        let only_names = |line: &str| {
+            let mut options = line.split_whitespace().filter(|word| word.starts_with('-'));
+            let is_naming = |option: &str| NAMING.contains(&option.split('=').next().unwrap_or(""));
+            options.next().is_some_and(is_naming) && options.all(is_naming)
+        };
         let hides = |flaw: &Flaw| match flaw.kind {
+            FlawKind::NearMiss | FlawKind::Late | FlawKind::Indented
+                if only_names(flaw.line.as_str()) =>
+            {
+                false
+            }
             FlawKind::NearMiss => !flaw.line.as_str().starts_with("# "),
             FlawKind::OldMarker | FlawKind::CutAtHash => false,
             _ => true,

@@ -57,6 +57,7 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
     };
     let outline = route.source.outline.as_ref();
     let is_lightning = follows_launcher(route);
+    let is_unseen = seen.is_none() && given.relied_on.iter().any(|own| own.name == "SLURM_NTASKS");
     let is_kept = |variable: &Variable| match (declared, fit) {
         _ if given.read_by_shell.contains(variable) => true,
         _ if let Some(outline) = outline => {
@@ -69,7 +70,10 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
         (None, Fit::Plain) => false,
         (None, Fit::Needed) => looks_for(variable),
         (None, Fit::Everything) => {
+            // Some sites' libraries go by these, and would pair the new ranks with the old count.
+            let may_count = variable.counts_step() && is_unseen && !route.goal.is_from_scratch;
             given.relied_on.contains(variable) && (seen.is_none() || is_read_by_libraries(variable))
+                || may_count
                 || looks_for(variable)
         }
     };

@@ -1,7 +1,7 @@
 //! The address of a converted launch's rendezvous.
 
 use super::Route;
-use super::adapter::Fitted;
+use super::adapter::{Fitted, follows_launcher};
 use crate::convert::outcome::Outcome;
 use crate::convert::read::program;
 use crate::convert::words::Word;
@@ -45,6 +45,13 @@ impl Address {
         self.definitions.push(format!("{name}={value}"));
         Word::batch(format!("${name}"))
     }
+
+    /// Puts a comment after the last definition.
+    fn remark(&mut self, text: &str) {
+        if let Some(line) = self.definitions.last_mut() {
+            *line += &format!("  # {text}");
+        }
+    }
 }
 
 pub fn choose(route: &Route, fitted: &Fitted) -> Outcome<Address> {
@@ -56,12 +63,22 @@ pub fn choose(route: &Route, fitted: &Fitted) -> Outcome<Address> {
     // c10d spares a shell for each task. It picks its server by name, and may number the nodes otherwise than Slurm.
     let is_textbook = to == Style::Torchrun
         && route.launcher().is_none()
-        && (adapter.is_none() || fitted.rests_on_program)
+        && (adapter.is_none() || fitted.rests_on_program || follows_launcher(route))
         && !knows_node(route)
         && route.source.call.context.realm == 0;
     match route.workload.rendezvous {
+        // The program has both its address and its port, so torchrun may meet wherever it likes.
+        _ if one_node
+            && to == Style::Torchrun
+            && adapter.is_some_and(|adapter| adapter.opens_port && !adapter.names_port)
+            && route.source.behaviour.is_some_and(program::meets_locally) => {}
         _ if adapter.is_some_and(|adapter| adapter.opens_port) => {
-            address.host = Some(own_host(route, &mut address).0);
+            if !one_node
+                || route.environment().is_open()
+                || route.environment().get("MASTER_ADDR").is_some()
+            {
+                address.host = Some(own_host(route, &mut address).0);
+            }
             let may_be_set =
                 route.environment().is_open() || route.environment().get("MASTER_PORT").is_some();
             let names_port = adapter.is_some_and(|adapter| adapter.names_port);
@@ -71,9 +88,7 @@ pub fn choose(route: &Route, fitted: &Fitted) -> Outcome<Address> {
                 None => SPARE_PORT,
             };
             address.port = Some(address.define(job, "launcher_port", port));
-            if let Some(line) = address.definitions.last_mut() {
-                *line += "  # the program opens a port of its own";
-            }
+            address.remark("the program opens a port of its own");
         }
         // The program finds its peers by itself, as it did.
         Rendezvous::Own if !to.starts_workers() && route.goal.reads.is_none() => {}
@@ -177,6 +192,12 @@ fn own_host<'a>(route: &Route<'_, 'a>, address: &mut Address) -> (Word, Option<V
             ),
             Some(Value::EMPTY),
         ),
-        None => (address.define(route.job, "head_node", FIRST_NODE), None),
+        None => {
+            let host = address.define(route.job, "head_node", FIRST_NODE);
+            if route.launch.nodes().is_some_and(|nodes| nodes.n == 1) {
+                address.remark("so that `sbatch --nodes` can still grow the job");
+            }
+            (host, None)
+        }
     }
 }

@@ -88,6 +88,10 @@ pub fn change(job: &Job, routes: &[Route], notes: &mut Notes) -> HeaderChange {
             number(route.launch.layout.cpus_per_node).unwrap_or(0),
             route.workers(),
         );
+        if (1..workers).contains(&cpus) && !request.exclusive {
+            let held = plural(cpus, "CPU");
+            notes.tell(job, route.span(), format!("the job asks for {held} for {workers} workers, so srun needs --overcommit; to drop that, ask for a CPU for each"));
+        }
         if cpus > workers && cpus % workers > 0 {
             let (left, kept) = (plural(cpus % workers, "CPU"), cpus / workers);
             notes.tell(job, route.span(), format!("{cpus} CPUs do not divide among {workers} workers: each gets {kept}, which leaves {left} of each node idle"));

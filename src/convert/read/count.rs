@@ -46,7 +46,10 @@ pub fn per_node<'a>(job: &Job<'a>, launch: &Launch<'a>) -> Outcome<PerNode<'a>> 
                     job,
                     word.span(),
                     reason,
-                    "write it as a number, or ask for the GPUs in the header",
+                    match job.request.asks_for_gpus() {
+                        true => "write it as a number, or as $SLURM_GPUS_ON_NODE",
+                        false => "write it as a number, or ask for the GPUs in the header",
+                    },
                 )
             }
             None => {

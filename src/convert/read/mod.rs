@@ -113,7 +113,9 @@ fn source<'j, 'a>(
     } else {
         rendezvous::read(job, launch, worker)?
     };
-    let is_on_one_node = stays_on_one_node(job, launch, rendezvous, goal);
+    let is_on_one_node = stays_on_one_node(job, launch, rendezvous, goal)
+        || launch.nodes().is_some_and(|nodes| nodes.n == 1)
+            && behaviour.is_some_and(program::meets_locally);
     let is_alone = is_inline
         || !task::runs_unknown_code(
             job,

@@ -15,9 +15,12 @@ const LIGHTNING: [&str; 3] = ["lightning", "pytorch-lightning", "pytorch_lightni
 /// A program with one of these does not leave the forming of its group to Lightning.
 const OWN_SET_UP: [&str; 4] = ["init_process_group", "MASTER_PORT", "tcp://", "TCPStore"];
 
+/// Libraries that count the workers by the step's variables, and not by `SLURM_NTASKS`.
+const STEP_READERS: [&str; 2] = ["idr_torch", "SlurmClusterResolver"];
+
 #[derive(Clone)]
 pub struct Outline {
-    /// The launchers' variables that a file names which reads the environment.
+    /// The launchers' variables that a file names which reads the environment, or that a library of its reads.
     named: Vec<&'static str>,
     /// Lightning alone sets its workers up, from whichever launcher it finds.
     pub leaves_it_to_lightning: bool,
@@ -54,6 +57,13 @@ impl Outline {
                     Variable::all()
                         .map(|own| own.name)
                         .filter(|name| text.contains(name)),
+                );
+            }
+            if STEP_READERS.iter().any(|name| text.contains(name)) {
+                named.extend(
+                    Variable::all()
+                        .filter(|own| own.counts_step())
+                        .map(|own| own.name),
                 );
             }
             has_plugin |=

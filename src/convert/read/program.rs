@@ -1,7 +1,7 @@
 //! What a launch's program needs of its launcher, as far as its code shows.
 
 use crate::job::program::Behaviour;
-use crate::job::program::effects::{Effects, Framework, Read};
+use crate::job::program::effects::{Effects, Framework, Group, Read};
 use crate::job::{Job, Launch};
 use crate::text::source::{SourceFile, Span};
 
@@ -187,4 +187,24 @@ pub fn has_own_port(job: &Job, behaviour: &Behaviour) -> bool {
         && groups.iter().all(|group| group.port.is_some())
         && lookup(behaviour, "MASTER_PORT").is_none()
         && unreached_use(job, behaviour, "MASTER_PORT").is_none()
+}
+
+/// Does it meet on its own node, whatever it is told? Then it has never run on two.
+pub fn meets_locally(behaviour: &Behaviour) -> bool {
+    let is_local = |group: &Group| {
+        let host = group.host.as_ref();
+        host.is_some_and(|host| matches!(&host.text[..], "localhost" | "127.0.0.1"))
+    };
+    let groups = &behaviour.first().groups;
+    !groups.is_empty()
+        && groups.iter().all(is_local)
+        && lookup(behaviour, "MASTER_ADDR").is_none()
+        && [
+            "SLURM_NNODES",
+            "SLURM_JOB_NUM_NODES",
+            "SLURM_NODELIST",
+            "SLURM_JOB_NODELIST",
+        ]
+        .iter()
+        .all(|name| lookup(behaviour, name).is_none())
 }

@@ -58,7 +58,8 @@ pub fn launches<'j, 'a>(job: &'j Job<'a>, to: Style) -> Outcome<Vec<(&'j Launch<
         _ if !found.is_empty() || has_style => Ok(found),
         Some(declined) => Err(declined),
         None => {
-            let (at, reason) = match job.unchecked().into_iter().next() {
+            // A script prepares first, and launches last.
+            let (at, reason) = match job.unchecked().into_iter().last() {
                 Some(gap) => (gap.span, format!("no launch can be seen: {}", gap.reason)),
                 None => (
                     job.launches

@@ -9,6 +9,7 @@ use crate::convert::read::environment;
 use crate::convert::workload::{Rendezvous, Style, Variable};
 use crate::job::{Job, Launch, marks};
 use crate::lint::wording::brief;
+use crate::lint::wording::plural;
 use crate::shell::eval::{Assignment, Call};
 use crate::shell::{Arg, Kind, Marks, Part, Quote, Value};
 use crate::text::source::Span;
@@ -152,10 +153,15 @@ impl<'a> Comparison<'_, '_, 'a> {
             || [before.workers(), before.nodes()].map(number)
                 != [after.workers(), after.nodes()].map(number)
         {
-            let shape = |launch: &Launch| {
-                let [workers, nodes] = [launch.workers(), launch.nodes()]
-                    .map(|count| count.map_or("?".into(), |count| count.n.to_string()));
-                format!("{workers} workers on {nodes} nodes")
+            let shape = |launch: &Launch| match launch.workers().zip(launch.nodes()) {
+                Some((workers, nodes)) => {
+                    format!(
+                        "{} on {}",
+                        plural(workers.n, "worker"),
+                        plural(nodes.n, "node")
+                    )
+                }
+                None => "a number of workers that cannot be worked out".into(),
             };
             return self.differs(
                 before,

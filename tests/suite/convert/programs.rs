@@ -29,13 +29,12 @@ fn per_node() -> String {
 /// What each worker runs before the program, on one line.
 fn adapter(ran: &Ran) -> Option<String> {
     assert_eq!(ran.code, 0, "{ran:?}");
-    let inline = ran
+    let script = ran
         .stdout
-        .split("bash -c '")
-        .skip(1)
-        .find(|rest| !rest.contains("_rank=\"$SLURM_NODEID"));
-    let named = ran.stdout.split_once("WORKER_SETUP='").map(|own| own.1);
-    let script = named.or(inline)?.split_once('\'')?.0;
+        .split_once("WORKER_SETUP='")?
+        .1
+        .split_once('\'')?
+        .0;
     script
         .contains("exec ")
         .then(|| Vec::from_iter(script.split_whitespace()).join(" "))
@@ -228,4 +227,47 @@ fn what_lies_beyond_an_error_is_not_taken_to_need_nothing() {
     let program = format!("assert os.environ['SLURM_JOB_NUM_NODES'] == '1'\n{SLURM}");
     let given = adapter(&convert(&per_gpu(), &program, "torchrun"));
     assert!(given.unwrap().contains("SLURM_PROCID=$RANK"));
+}
+
+#[test]
+fn a_library_that_counts_the_steps_tasks_gets_that_count() {
+    const COUNT: &str = "SLURM_STEP_NUM_TASKS=$WORLD_SIZE";
+    let program = "import idr_torch\ndist.init_process_group('nccl', rank=idr_torch.rank, world_size=idr_torch.size)\n";
+    let seen = convert(&per_gpu(), program, "torchrun");
+    assert!(adapter(&seen).unwrap().contains(COUNT), "{seen:?}");
+    let unseen = convert(&per_gpu().replace("a.py", "/opt/b.py"), "", "torchrun");
+    assert!(adapter(&unseen).unwrap().contains(COUNT), "{unseen:?}");
+}
+
+#[test]
+fn one_node_stays_alone_only_if_the_program_could_never_reach_another() {
+    let script = "#!/bin/bash\n#SBATCH -N1 --ntasks-per-node=2 --gres=gpu:2\nsrun python a.py\n";
+    let local = SLURM.replace("'nccl'", "'nccl', init_method='tcp://localhost:2345'");
+    assert!(
+        convert(script, &local, "torchrun")
+            .stdout
+            .contains("--standalone")
+    );
+    let growing = convert(
+        script,
+        LIGHTNING.replace("num_nodes=2, ", "").as_str(),
+        "torchrun",
+    );
+    assert!(
+        growing.stdout.contains("--nnodes=\"$SLURM_JOB_NUM_NODES\""),
+        "{growing:?}"
+    );
+}
+
+#[test]
+fn a_mistyped_line_that_only_names_the_job_is_no_obstacle() {
+    let with = |line: &str| per_gpu().replacen("#SBATCH", &format!("{line}\n#SBATCH"), 1);
+    assert_eq!(
+        convert(&with("#SBTACH --job-name=a"), EITHER, "torchrun").code,
+        0
+    );
+    assert_eq!(
+        convert(&with("#SBTACH --job-name=a -N4"), EITHER, "torchrun").code,
+        1
+    );
 }
