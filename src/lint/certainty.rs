@@ -44,6 +44,9 @@ pub(super) fn settle(job: &Job, finding: &mut Finding) -> bool {
     if doubts.is_empty() && !grounds.is_advice {
         doubts.extend(doubt_that_it_runs(job, finding));
     }
+    if job.is_list_of_headers() && job.subject.submission.options.is_none() {
+        doubts = vec![Doubt::Usually("this file only lists headers to copy")];
+    }
     // As it is plainly submitted, the job does not take the fault's branch. That costs one grade.
     let is_off_the_way = !grounds.contradicted.is_empty();
     finding.severity = if grounds.is_advice

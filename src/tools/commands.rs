@@ -163,6 +163,13 @@ pub fn holds_options(name: &str) -> bool {
     HINTS.any_in(name)
 }
 
+pub fn is_compiler(name: &str) -> bool {
+    let names = [
+        "cc", "gcc", "g++", "gfortran", "mpicc", "mpicxx", "mpic++", "mpif90", "mpifort",
+    ];
+    names.contains(&name)
+}
+
 pub fn is_profiler(name: &str) -> bool {
     matches!(name, "nsys" | "ncu" | "nvprof" | "rocprof" | "rocprofv3")
 }

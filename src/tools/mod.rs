@@ -11,6 +11,7 @@ pub mod mpirun;
 pub mod nccl;
 pub mod paths;
 pub mod python;
+pub mod sites;
 pub mod threaded;
 pub mod trainers;
 pub mod wrappers;

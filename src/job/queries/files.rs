@@ -3,7 +3,7 @@
 use crate::job::Job;
 use crate::job::files::Repository;
 use crate::job::model::Named;
-use crate::shell::{Arg, base_name};
+use crate::shell::Arg;
 
 /// These may change a file's mode or its first line, or build it anew, without spelling its name.
 const PREPARERS: [&str; 4] = ["chmod", "dos2unix", "make", "cmake"];
@@ -22,13 +22,6 @@ impl Job<'_> {
     /// Is no file of its repository executable, so that the modes there may just have been lost?
     pub fn lacks_modes(&self) -> bool {
         self.subject.repository.is_some_and(Repository::lacks_modes)
-    }
-
-    /// Is the file named as one to copy and change?
-    pub fn is_named_as_model(&self) -> bool {
-        base_name(self.subject.name)
-            .to_ascii_lowercase()
-            .contains("template")
     }
 
     /// Does the repository have this folder, where the job may be submitted?

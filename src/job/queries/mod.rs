@@ -3,6 +3,7 @@
 mod cores;
 mod counts;
 mod files;
+mod habits;
 mod header;
 mod launches;
 mod machine;

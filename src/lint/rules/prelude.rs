@@ -62,3 +62,5 @@ pub fn effect_of(tool: Tool) -> Effect {
         Tool::Srun => Effect::Crash,
     }
 }
+
+pub const SAME_AS_DEFAULT: &str = "Slurm's default, which is the same, will do";

@@ -184,9 +184,9 @@ fn node_with_tasks(request: &Request) -> Option<Conflict> {
             .is_some_and(|(fitting, tasks)| fitting.n == tasks.n);
     let why = || {
         format!(
-            "{} on a node is not {} for each of its tasks",
-            gpus(on_node),
-            each.n
+            "at {} for each task, the tasks of a node do not add up to its {}",
+            gpus(each),
+            gpus(on_node)
         )
     };
     (!fits).then(|| {

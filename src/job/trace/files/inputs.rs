@@ -1,6 +1,6 @@
 //! The files that a program's own words name: its code and its configuration.
 
-use super::{JobShell, configuration, find, find_module, hydra, overrides};
+use super::{JobShell, configuration, find, find_module, hydra, overrides, working_folder};
 use crate::job::files::{Role, Unread};
 use crate::job::model::{
     Configuration, Entry, Inputs, Launch, Program, Purpose, Settings, ToolScript, Unchecked,
@@ -11,6 +11,7 @@ use crate::text::data::Format;
 use crate::tools::commands;
 use crate::tools::interpreter::is_python_file;
 use crate::tools::trainers::DEEPSPEED_OPTIONS;
+use crate::tools::wrappers::WrapperKind;
 
 /// A program's further files of configuration are not read. A pattern may name thousands.
 const MAX_CONFIGURATIONS: usize = 8;
@@ -36,7 +37,20 @@ pub fn inputs<'a>(shell: &mut JobShell<'a>, program: Program<'a>) -> Inputs<'a> 
     let is_interpreted = program.interpreter.is_some()
         || chain.launcher.is_some()
         || chain.wrappers.last().is_some_and(Wrapper::may_interpret);
+    // A container's `run` may as well hand a bare name to its own PATH.
+    let is_container = |wrapper: &Wrapper| wrapper.kind == WrapperKind::Container;
+    let may_be_command = program.interpreter.is_none()
+        && chain.launcher.is_none()
+        && chain.wrappers.last().is_some_and(is_container)
+        && !program
+            .words
+            .first()
+            .is_some_and(|word| word.text().contains('/'));
     let (entry, script) = match program.entry {
+        Entry::Script(word) if is_interpreted && may_be_command => {
+            let folder = working_folder(shell);
+            (shell.host.files.find_submitted(word.value, folder), None)
+        }
         Entry::Script(word) => (
             find(
                 shell,

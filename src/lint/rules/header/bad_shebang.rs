@@ -68,9 +68,7 @@ pub fn check(report: &mut Report) {
 }
 
 fn empty(report: &mut Report, start: Span) {
-    let is_real = report.job.subject.submission.is_real();
     report
         .fault(Effect::Refused, start, "sbatch refuses an empty script")
-        .assuming_if(!is_real, Doubt::Usually("the file is only a stub"))
         .help("write the job, or remove the file");
 }

@@ -20,6 +20,10 @@ fn indented(report: &mut Report) {
             all,
             format!("sbatch ignores {these}, for not starting in the first column"),
         )
+        .assuming_if(
+            changes_nothing(job, &lines),
+            Doubt::Usually(SAME_AS_DEFAULT),
+        )
         .help("remove the indentation")
         .unsafe_fix(
             lines
@@ -58,6 +62,10 @@ fn below_a_command(report: &mut Report) {
             format!("sbatch ignores {these}, for standing below the first command"),
         )
         .assuming_if(may_be_notes, Doubt::Meant)
+        .assuming_if(
+            changes_nothing(job, &lines),
+            Doubt::Usually(SAME_AS_DEFAULT),
+        )
         .label("never read")
         .also(command.span(), "the header ends here")
         .help("move the directives above this command, or switch them off with `##SBATCH`")
@@ -66,6 +74,10 @@ fn below_a_command(report: &mut Report) {
                 .chain([Edit::insert_before(command.span(), moved)])
                 .filter(|_| can_move),
         );
+}
+
+fn changes_nothing(job: &Job, lines: &[Span]) -> bool {
+    job.asks_for_defaults(lines.iter().map(|&line| job.text(line)))
 }
 
 /// The place of all the lines, and what to call them.

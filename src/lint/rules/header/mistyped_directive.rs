@@ -44,6 +44,8 @@ fn near_miss(report: &mut Report, flaw: &Flaw, in_force: &FxHashSet<&str>) {
         .fault(Effect::Wrong, marker.span(), message)
         .assuming(if is_switched_off {
             Doubt::Usually("that is meant")
+        } else if job.asks_for_defaults([flaw.line.as_str()].into_iter()) {
+            Doubt::Usually(SAME_AS_DEFAULT)
         } else {
             Doubt::Meant
         })

@@ -51,6 +51,9 @@ pub fn check(report: &mut Report) {
         else {
             continue;
         };
+        if job.builds_without_threads(launch) {
+            continue;
+        }
         let message = format!(
             "Open MPI binds each rank to one core, which its {} threads share",
             threads.count.n

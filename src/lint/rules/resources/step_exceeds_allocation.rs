@@ -186,7 +186,7 @@ fn too_many_tasks(job: &Job, step: &Step) -> Option<Excess> {
         held,
         message,
         help: HELP,
-        doubt: Some(match asks_for_no_share(job) {
+        doubt: Some(match asks_for_no_share(job) || job.is_for_whole_nodes() {
             true => Doubt::IfItHasRun("your site hands out whole nodes"),
             false => Doubt::Site("hands out whole nodes"),
         }),

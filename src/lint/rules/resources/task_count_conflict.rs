@@ -44,7 +44,10 @@ pub fn check(report: &mut Report) {
                 let message = format!("--ntasks wins, so the job runs {counted} and not {room}");
                 report
                     .fault(Effect::Wrong, tasks.span, message)
-                    .assuming(Doubt::Meant)
+                    .assuming(match starts_tasks(job) {
+                        true => Doubt::Meant,
+                        false => Doubt::IfItHasRun("one process is all that it needs"),
+                    })
             }
         };
         if let Some(each) = each {
@@ -61,4 +64,16 @@ pub fn check(report: &mut Report) {
             .help("remove --ntasks, or make the counts agree")
             .unsafe_fix(removal);
     }
+}
+
+/// May anything start a process for each task? A tool with threads of its own needs their CPUs just as much.
+fn starts_tasks(job: &Job) -> bool {
+    let may_use_them = |launch: &Launch| {
+        launch.launcher.is_some() || job.is_opaque(launch) || !job.threads(launch).is_empty()
+    };
+    let reads_count = |read: &Read| read.name.starts_with("SLURM_") && read.name.contains("TASKS");
+    !job.steps.is_empty()
+        || job.launches.is_empty()
+        || job.launches.iter().any(may_use_them)
+        || job.trace.reads.iter().any(reads_count)
 }

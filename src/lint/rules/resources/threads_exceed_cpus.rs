@@ -91,7 +91,7 @@ fn too_many<'r>(
         HARMLESS_THREADS
     };
     let is_slight = count.times(workers).n.saturating_mul(2) < cpus.n.saturating_mul(harmless);
-    let whole_nodes = if fills_node {
+    let whole_nodes = if fills_node || is_default && job.is_for_whole_nodes() {
         Doubt::Usually("your site hands out whole nodes")
     } else {
         Doubt::Site("hands out whole nodes")

@@ -28,6 +28,10 @@ pub fn check(report: &mut Report) {
                 .gpus_per_node
                 .filter(|gpus| highest >= Some(gpus.n) && !job.request.exclusive);
             if let Some((highest, gpus)) = highest.zip(gpus) {
+                // CUDA keeps the entries before the first that it lacks, and one process mostly takes the first.
+                let takes_first = list.text.starts_with("0,")
+                    && launch.launcher.is_none()
+                    && launch.workers().is_some_and(|workers| workers.n == 1);
                 report
                     .fault(
                         Effect::Crash,
@@ -40,6 +44,10 @@ pub fn check(report: &mut Report) {
                     .also(gpus.span, "")
                     .given(list.doubts() | gpus.doubts)
                     .assuming(Doubt::Site("lets a job see GPUs that are not its own"))
+                    .assuming_if(
+                        takes_first,
+                        Doubt::IfItHasRun("the program needs only the first"),
+                    )
                     .help("leave the choice of GPUs to Slurm")
                     .in_launch(job, launch);
             } else if list.has(marks::NODE_WIDE_GPUS) {
