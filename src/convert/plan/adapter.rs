@@ -78,13 +78,21 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
         }
     };
     // Libraries that are not followed take any one of torch's variables for a sign of all three.
-    let trio = Reads::Torch.variables();
-    let keeps_trio = changing
-        .iter()
-        .any(|own| trio.contains(own) && is_kept(own));
+    // Lightning before 2.0 does the same with Slurm's, and a program need not show which release it has.
+    let uses_lightning = is_lightning || program::mentions(job, "lightning");
+    let trios: Vec<&[Variable]> = [Some(Reads::Torch), uses_lightning.then_some(Reads::Slurm)]
+        .into_iter()
+        .flatten()
+        .map(Reads::variables)
+        .filter(|trio| {
+            changing
+                .iter()
+                .any(|own| trio.contains(own) && is_kept(own))
+        })
+        .collect();
     let kept: Vec<Variable> = changing
         .extract_if(.., |variable| {
-            is_kept(variable) || keeps_trio && trio.contains(variable)
+            is_kept(variable) || trios.iter().any(|trio| trio.contains(variable))
         })
         .collect();
 

@@ -6,12 +6,12 @@ use super::program;
 use crate::convert::workload::Variable;
 use crate::job::Job;
 use crate::job::files::Files;
+use crate::job::program::LIGHTNING;
 use crate::text::source::SourceFile;
 
 /// A repository with more to search than this is not searched, and its program counts as unseen.
 const MAX_FILES: usize = 2000;
 const MAX_BYTES: usize = 16 << 20;
-const LIGHTNING: [&str; 3] = ["lightning", "pytorch-lightning", "pytorch_lightning"];
 /// A program with one of these does not leave the forming of its group to Lightning.
 const OWN_SET_UP: [&str; 4] = ["init_process_group", "MASTER_PORT", "tcp://", "TCPStore"];
 
@@ -82,7 +82,9 @@ impl Outline {
 
 /// Before 2.0, Lightning goes by Slurm's variables even under a launcher.
 pub fn has_old_lightning(job: &Job) -> bool {
-    program::mentions(job, "lightning") && repository(job).requires_older(&LIGHTNING, 2)
+    // No release of Bolts installs with a newer one.
+    program::mentions(job, "pl_bolts")
+        || program::mentions(job, "lightning") && repository(job).requires_older(&LIGHTNING, 2)
 }
 
 fn repository<'a>(job: &Job<'a>) -> Files<'a> {

@@ -48,7 +48,7 @@ pub fn mend(draft: &mut Draft, old: Shape, new: Shape) {
     };
     let reworded = |text: &str, _| {
         let small = text.to_ascii_lowercase();
-        let has_number_word = comments::words(text)
+        let has_number_word = comments::words(&text.replace('-', " "))
             .iter()
             .any(|word| NUMBERS.contains(&&word[..]));
         if has_number_word || DERIVED.iter().any(|sign| small.contains(sign)) {

@@ -65,6 +65,7 @@ pub fn resize<'a>(
         return Ok(Product::unchanged(&job, bytes, "already has this size"));
     }
     let (bytes, resized) = draft.apply(bytes, START)?;
+    verify::can_start_steps(&job, &resized)?;
     if let Some((old, new)) = shapes {
         has_shape(&job, &resized, old, new)?;
         counts::verify(&job, &resized, &checks)?;

@@ -6,7 +6,7 @@ mod effects;
 use std::cell::LazyCell;
 
 use crate::convert::emit::Draft;
-use crate::convert::outcome::Outcome;
+use crate::convert::outcome::{Outcome, decline};
 use crate::convert::plan::Plan;
 use crate::convert::plan::header::number;
 use crate::job::{Job, Launch};
@@ -32,6 +32,7 @@ pub fn same_job<'n, 'a>(
     if let Some(ParseError::Syntax { .. }) = new.syntax.error {
         return differs(old, first, "its quoting would break");
     }
+    can_start_steps(old, new)?;
     let hardware = |job: &Job| {
         [
             job.allocation.nodes,
@@ -70,6 +71,19 @@ pub fn same_job<'n, 'a>(
         );
     }
     Ok(converted)
+}
+
+/// With an image in its header, the whole script runs in a container, where srun seldom works.
+pub fn can_start_steps(old: &Job, new: &Job) -> Outcome<()> {
+    match old.header.options().get("container-image") {
+        Some(image) if old.steps.is_empty() && !new.steps.is_empty() => decline(
+            old,
+            image.span(),
+            "the script runs in this container, which is not known to have the srun that the result needs",
+            "move the container's options from the header to an srun",
+        ),
+        _ => Ok(()),
+    }
 }
 
 /// The first of the result's `faults` that may spoil the job, and is of a kind that the original was free of.

@@ -29,7 +29,7 @@ const MAX_LAUNCHES: usize = 16;
 
 /// The names under which requirements list these libraries.
 const TORCH: [&str; 2] = ["torch", "pytorch"];
-const LIGHTNING: [&str; 3] = ["lightning", "pytorch-lightning", "pytorch_lightning"];
+pub const LIGHTNING: [&str; 3] = ["lightning", "pytorch-lightning", "pytorch_lightning"];
 
 /// What a launch's program does.
 #[derive(Debug, Clone)]

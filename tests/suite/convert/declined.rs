@@ -299,3 +299,20 @@ fn what_cannot_stay_the_same_job_is_declined_at_its_line() {
         assert_eq!(folder.read("a.sh"), format!("{header}{rest}\n"));
     }
 }
+
+#[test]
+fn a_script_that_runs_in_a_container_gets_no_first_srun() {
+    let script = "#!/bin/bash\n#SBATCH --nodes=1 --gres=gpu:2\n#SBATCH --container-image=/images/a.sqsh\n\
+        torchrun --standalone --nproc_per_node=2 a.py\n";
+    for change in [["--to", "srun"], ["--nodes", "2"]] {
+        let ran =
+            Folder::with(&[("a.sh", script)]).run(&[&["convert", "a.sh"], &change[..]].concat());
+        assert!(
+            ran.code == 1
+                && ran
+                    .stderr
+                    .contains("a.sh:3: not converted: the script runs in this container"),
+            "{ran:?}"
+        );
+    }
+}

@@ -271,3 +271,17 @@ fn a_mistyped_line_that_only_names_the_job_is_no_obstacle() {
         1
     );
 }
+
+#[test]
+fn lightning_gets_all_of_slurms_ranks_or_none() {
+    let reads = "print(os.environ['SLURM_PROCID'], os.environ['SLURM_CPUS_PER_TASK'])\n";
+    let ran = convert(&per_gpu(), &format!("{reads}{LIGHTNING}"), "torchrun");
+    let adapter = adapter(&ran).unwrap();
+    for kept in [
+        "SLURM_PROCID=$RANK",
+        "SLURM_LOCALID=$LOCAL_RANK",
+        "SLURM_NTASKS=$WORLD_SIZE",
+    ] {
+        assert!(adapter.contains(kept), "{adapter}");
+    }
+}

@@ -137,6 +137,7 @@ fn a_comment_gets_the_new_count_unless_it_draws_something_from_it() {
         ("# Each node has 4 GPUs", Some("# Each node has 4 GPUs")),
         ("# 1 task for each GPU", Some("# 1 task for each GPU")),
         ("# 8 GPUs give a batch of 256", None),
+        ("# Two-node run on 8 GPUs", None),
     ] {
         let header = "-N 2 --ntasks-per-node=4 --gres=gpu:4\n#SBATCH --mem=40G  # 40GB of RAM";
         let ran = resize(

@@ -26,6 +26,9 @@ pub fn check(report: &mut Report) {
         .flat_map(|call| call.args)
         .any(|arg| arg.text().contains(".."))
         || later().filter(|call| call.name() == "dirname").count() > 1;
+    let mut reads = job.trace.reads.iter();
+    let has_fallback = reads
+        .any(|read| read.name == "SLURM_SUBMIT_DIR" && read.guarded && read.span < used.span());
     let whole = Span {
         start: span.start.saturating_sub("$(".len() as u32),
         end: span.end + 1,
@@ -41,6 +44,10 @@ pub fn check(report: &mut Report) {
         )
         .also(used.span(), "used here")
         .assuming(Doubt::Unsubmitted("it is run with bash"))
+        .assuming_if(
+            has_fallback,
+            Doubt::Usually("$SLURM_SUBMIT_DIR takes its place"),
+        )
         .help("use $SLURM_SUBMIT_DIR, and write the path from the folder that you submit in")
         .unsafe_fix(
             (is_substitution && !climbs).then(|| Edit::replace(whole, "${SLURM_SUBMIT_DIR}")),

@@ -37,6 +37,7 @@ pub fn check(report: &mut Report) {
             )
         }
         NoShebang::Missing if job.raw.text.trim().is_empty() => return empty(report, first),
+        NoShebang::Missing if is_list_of_names(job) => return,
         NoShebang::Missing => (
             "it has no `#!` line",
             false,
@@ -65,6 +66,19 @@ pub fn check(report: &mut Report) {
     if let NoShebang::Misplaced(line) = fault {
         finding.also(line.span(), "this must come first");
     }
+}
+
+/// A file such as `requirements.slurm` has a job's name, and lists packages.
+fn is_list_of_names(job: &Job) -> bool {
+    let is_name = |line: &str| !line.trim().contains([' ', '\t', '/', '$']);
+    !job.has_directives()
+        && !job.subject.submission.is_real()
+        && job.syntax.body.len() > 2
+        && job
+            .syntax
+            .body
+            .iter()
+            .all(|line| is_name(line.text.as_str()))
 }
 
 fn empty(report: &mut Report, start: Span) {

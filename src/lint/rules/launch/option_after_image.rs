@@ -35,6 +35,14 @@ pub fn check(report: &mut Report) {
         {
             continue;
         }
+        if let Some(shell) = container
+            .words
+            .last()
+            .filter(|image| matches!(image.text(), "bash" | "sh"))
+        {
+            no_image(report, launch, container.name, shell);
+            continue;
+        }
         report
             .fault(
                 Effect::Crash,
@@ -57,4 +65,18 @@ pub fn check(report: &mut Report) {
             .in_launch(job, launch)
             .safe_fix(swap);
     }
+}
+
+/// An empty value has moved the words up, so the option is the shell's own.
+fn no_image(report: &mut Report, launch: &Launch, container: &str, shell: &Arg) {
+    let job = report.job;
+    report
+        .fault(
+            Effect::Crash,
+            shell.span(),
+            format!("{container} takes `{}` for the image", shell.text()),
+        )
+        .assuming(Doubt::Unsubmitted("a blank is filled in first"))
+        .help("name the image, and give each option before it a value")
+        .in_launch(job, launch);
 }

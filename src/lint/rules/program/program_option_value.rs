@@ -29,7 +29,16 @@ pub fn check(report: &mut Report) {
                 }
                 _ => continue,
             };
-            refusal(report, started, found, "declared here", message).help(help);
+            let is_mark =
+                matches!(&complaint.fault, Fault::NotA { given, .. } if is_like_a_mark(given));
+            refusal(report, started, found, "declared here", message)
+                .assuming_if(is_mark, Doubt::Unsubmitted("a program fills it in first"))
+                .help(help);
         }
     }
+}
+
+/// Scripts that make jobs with sed replace words such as `FIRST_EPOCH`.
+fn is_like_a_mark(value: &str) -> bool {
+    value.contains('_') && value.chars().all(|c| c.is_ascii_uppercase() || c == '_')
 }

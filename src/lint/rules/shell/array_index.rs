@@ -57,6 +57,10 @@ pub fn check(report: &mut Report) {
             .given(subscript.index.doubts())
             .assuming_if(range.is_none(), Doubt::Other("no task gets that far up"))
             .assuming_if(may_leave, Doubt::Other("the spare tasks leave first"))
+            .assuming_if(
+                is_never_read(job, subscript.span),
+                Doubt::Usually("nothing needs the value"),
+            )
             .help(format!(
                 "bash counts from 0, so the indices must be 0-{}",
                 subscript.length - 1
@@ -67,4 +71,16 @@ pub fn check(report: &mut Report) {
                     .filter(|_| is_plain),
             );
     }
+}
+
+/// Does what is read here only go into a variable that the script then leaves alone?
+fn is_never_read(job: &Job, span: Span) -> bool {
+    let trace = &job.trace;
+    let holder = trace.assignments.iter().find(|set| set.span.contains(span));
+    holder.is_some_and(|set| {
+        let is_fatal = set.context.settings.nounset;
+        !is_fatal
+            && job.exported_values(set.name).is_empty()
+            && trace.reads.iter().all(|read| read.name != set.name)
+    })
 }
