@@ -254,8 +254,6 @@ impl Scanner<'_> {
         let is_surely_a_value = match joint {
             Joint::Equals => true,
             Joint::Blank if is_option && value.starts_with("--") => return,
-            // What follows grep's pattern is a file.
-            Joint::Blank if self.previous == "grep" && !is_option => return,
             Joint::Colon => !is_prose(value),
             Joint::Blank => {
                 let is_setting = matches!(self.previous, "set" | "setenv")
