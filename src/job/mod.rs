@@ -160,6 +160,8 @@ pub struct Job<'a> {
     cuts: OnceCell<Vec<Span>>,
     /// The simple commands that no way through the script reaches, in order.
     unreached: OnceCell<Vec<Span>>,
+    /// Each step asks for this, and the answer takes a look at the whole script.
+    whole_nodes: OnceCell<bool>,
 }
 
 impl<'a> Job<'a> {
@@ -267,6 +269,7 @@ impl<'a> Job<'a> {
             behaviours,
             cuts: OnceCell::new(),
             unreached: OnceCell::new(),
+            whole_nodes: OnceCell::new(),
         };
         Ok(Job {
             trainings: job.find_trainings(),

@@ -4,6 +4,9 @@ use crate::job::{Job, Launch};
 use crate::shell::{Arg, base_name};
 use crate::tools::{commands, sites};
 
+/// A compiler is looked for among this many commands before a launch, which keeps the time linear.
+const MAX_CALLS_SINCE_BUILD: usize = 100;
+
 impl Job<'_> {
     /// Is the file named as one to copy and change?
     pub fn is_named_as_model(&self) -> bool {
@@ -45,13 +48,15 @@ impl Job<'_> {
         let arguments = self.trace.calls.iter().flat_map(|call| call.args);
         let values = self.trace.assignments.iter().map(|set| set.value.text);
         let mut words = arguments.map(Arg::text).chain(values);
-        words.any(sites::shows_whole_nodes)
+        *self
+            .whole_nodes
+            .get_or_init(|| words.any(sites::shows_whole_nodes))
     }
 
     /// Does the script itself compile this launch's program, with no option that gives it threads?
     pub fn builds_without_threads(&self, launch: &Launch) -> bool {
-        let mut calls = self.trace.calls[..launch.program_call].iter();
-        let build = calls.rfind(|call| {
+        let earlier = self.trace.calls[..launch.program_call].iter().rev();
+        let build = earlier.take(MAX_CALLS_SINCE_BUILD).find(|call| {
             let is_output = |[option, file]: &[Arg; 2]| {
                 option.text() == "-o" && base_name(file.text()) == launch.program.name()
             };
