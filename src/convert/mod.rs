@@ -102,7 +102,7 @@ pub fn convert<'a>(
     let product = if request.resize == Resize::default() {
         to_target(arena, subject, bytes, request)?
     } else {
-        resized(arena, subject, bytes, request)?
+        resized(arena, subject, bytes, request, is_spec)?
     };
     Ok(Converted {
         summary: product.summary(),
@@ -154,8 +154,9 @@ fn resized<'a>(
     subject: Subject<'a>,
     bytes: &[u8],
     request: &Request,
+    is_spec: bool,
 ) -> Result<Product, Error> {
-    let first = if spec::is_spec(subject.name, subject.file) {
+    let first = if is_spec {
         let wishes = spec::Wishes {
             style: None,
             reads: request.reads,
@@ -165,8 +166,7 @@ fn resized<'a>(
     } else {
         resize::resize(arena, subject, bytes, &request.resize)?
     };
-    let keeps_form =
-        request.target == Some(Target::Sbatch) && !spec::is_spec(subject.name, subject.file);
+    let keeps_form = request.target == Some(Target::Sbatch) && !is_spec;
     if request.target.is_none() || keeps_form {
         return Ok(first);
     }

@@ -159,6 +159,12 @@ pub fn last_dotted(path: &str) -> &str {
     &path[dot.map_or(0, |dot| dot + 1)..]
 }
 
+/// Is the dotted `path` that of `part`, or of something inside it?
+pub fn is_within(path: &str, part: &str) -> bool {
+    path.strip_prefix(part)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -40,7 +40,9 @@ pub fn has_followed<'a>(
             continue;
         }
         let (at, seen) = (job.launch_span(before), job.behaviour(before));
-        if let Some((was, now)) = seen.zip(resized.behaviour(after))
+        let both = seen.zip(resized.behaviour(after));
+        let is_understood = seen.is_some_and(|own| program::is_understood(job, own));
+        if let Some((was, now)) = both
             && let Some((span, what)) = lag(was, now, old, new)
         {
             let line = place(resized, span);
@@ -51,21 +53,16 @@ pub fn has_followed<'a>(
                 format!("change {line}"),
             );
         }
-        if let Some(failure) = seen
-            .zip(resized.behaviour(after))
-            .and_then(|(was, now)| new_failure(was, now))
-        {
+        if let Some(failure) = both.and_then(|(was, now)| new_failure(was, now)) {
             let line = place(resized, failure.site.span);
             notes.add(Note::Assumes(format!(
                 "the program does not reach {line}, which refuses the new size"
             )));
         }
         // Such a program was seen to take its group from the launch, so another count is likely a leftover.
-        let takes_size = seen.is_some_and(|own| {
-            program::is_understood(job, own)
-                && !program::is_lightning(own)
-                && !own.first().groups.is_empty()
-        });
+        let takes_size = is_understood
+            && seen
+                .is_some_and(|own| !program::is_lightning(own) && !own.first().groups.is_empty());
         let is_settled = |stale: &Stale| {
             checks
                 .iter()
@@ -112,7 +109,7 @@ pub fn has_followed<'a>(
                 brief(job.text(word))
             )));
         }
-        if !seen.is_some_and(|own| program::is_understood(job, own)) {
+        if !is_understood {
             let name = before.program.entry_word().map_or("", |word| word.text());
             notes.add(Note::Assumes(format!(
                 "`{}`, which could not be read in full, takes its size from the launch",
@@ -218,16 +215,17 @@ fn in_configuration<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Sha
             } else {
                 format!("{path}.{key}")
             };
+            let is_in_force = || {
+                settings
+                    .get(&name)
+                    .is_some_and(|own| own.span == inner.span())
+            };
             let Some(word) = inner.arg() else {
                 let listed = inner.items().count().to_string();
                 let is_of_gpus = ["devices", "gpus", "gpu_ids"].contains(&key) && old.gpus > 1;
                 let count =
                     stale("devices", (&listed, inner.span()), old, new).filter(|_| is_of_gpus);
-                let is_in_force = || {
-                    settings
-                        .get(&name)
-                        .is_some_and(|own| own.span == inner.span())
-                };
+
                 found.extend(count.filter(|_| is_in_force()).map(|own| Stale {
                     name: name.clone(),
                     ..own
@@ -236,11 +234,7 @@ fn in_configuration<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Sha
                 continue;
             };
             let count = stale(&name, (word.text(), inner.span()), old, new);
-            found.extend(count.filter(|_| {
-                settings
-                    .get(&name)
-                    .is_some_and(|own| own.span == inner.span())
-            }));
+            found.extend(count.filter(|_| is_in_force()));
         }
     }
     found

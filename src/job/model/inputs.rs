@@ -97,3 +97,13 @@ impl<'a> ToolScript<'a> {
         })
     }
 }
+
+impl Configuration<'_> {
+    /// What this file calls a key of the whole configuration. `None` if the key lies outside its package.
+    pub fn own_key<'k>(&self, key: &'k str) -> Option<&'k str> {
+        match self.package {
+            "" => Some(key),
+            package => key.strip_prefix(package)?.strip_prefix('.'),
+        }
+    }
+}

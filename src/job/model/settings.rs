@@ -7,7 +7,7 @@ use crate::doubt::Doubt;
 use crate::job::files::Data;
 use crate::shell::Arg;
 use crate::slurm::{Asked, Count};
-use crate::text::bytes::{ByteSet, Sieve};
+use crate::text::bytes::{ByteSet, Sieve, is_within};
 use crate::text::source::Span;
 use crate::tools::commands::holds_options;
 
@@ -149,21 +149,14 @@ impl<'a> Settings<'a> {
 
     /// What the last file that has this name says.
     fn in_files(self, name: &str) -> Option<Data<'a>> {
-        self.files().rev().find_map(|file| {
-            let inside = match file.package {
-                "" => name,
-                package => name.strip_prefix(package)?.strip_prefix('.')?,
-            };
-            file.data.ok()?.written_at(inside)
-        })
+        self.files()
+            .rev()
+            .find_map(|file| file.data.ok()?.written_at(file.own_key(name)?))
     }
 
     /// Does this name hold further settings?
     pub fn is_map(self, name: &str) -> bool {
-        let is_package = |file: &Configuration| {
-            let rest = file.package.strip_prefix(name);
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
+        let is_package = |file: &Configuration| is_within(file.package, name);
         match self.in_files(name) {
             Some(data) => data.is_map() && self.option(name).is_none(),
             None => self.files().any(is_package),

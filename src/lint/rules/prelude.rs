@@ -5,7 +5,7 @@ pub use crate::job::marks::{self, Resource};
 pub use crate::job::{Backend, Job, Launch, Launcher, LauncherKind, Reach, Starter, Step};
 pub use crate::lint::wording::{self, brief, plural};
 pub use crate::lint::{Effect, Finding, Report};
-pub use crate::shell::eval::{Call, Found, Handler, Read};
+pub use crate::shell::eval::{Call, Context, Found, Handler, Read};
 pub use crate::shell::options::{Mistake, Options, Setting, Trouble};
 pub use crate::shell::syntax::Oddity;
 pub use crate::shell::{Arg, Marks, Value};
@@ -64,3 +64,10 @@ pub fn effect_of(tool: Tool) -> Effect {
 }
 
 pub const SAME_AS_DEFAULT: &str = "Slurm's default, which is the same, will do";
+
+/// Does it depend on a test of the array's index whether this runs?
+pub fn tests_array_index(context: &Context) -> bool {
+    context
+        .conditions()
+        .any(|test| test.inputs.any(marks::ARRAY_INDEX))
+}

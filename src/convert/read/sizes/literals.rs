@@ -72,10 +72,7 @@ fn trace(
             }),
         };
         let Some(own) = own else { continue };
-        left = Scale {
-            nodes: left.nodes && !own.nodes,
-            gpus: left.gpus && !own.gpus,
-        };
+        left = left.without(own);
         if read.found != Found::Provided {
             trace(job, shape, (read.value, own), hops + 1, found);
         }
@@ -89,10 +86,7 @@ fn trace(
         else {
             continue;
         };
-        left = Scale {
-            nodes: left.nodes && !own.nodes,
-            gpus: left.gpus && !own.gpus,
-        };
+        left = left.without(own);
         let start = part.span.start as usize + at;
         found.push((Span::new(0, start..start + digits.len()), own));
     }

@@ -38,6 +38,14 @@ impl Scale {
         })
     }
 
+    /// The factors that `other` does not account for.
+    pub fn without(self, other: Scale) -> Scale {
+        Scale {
+            nodes: self.nodes && !other.nodes,
+            gpus: self.gpus && !other.gpus,
+        }
+    }
+
     /// What `count` becomes, if that is a whole number.
     pub fn apply(self, count: u64, old: Shape, new: Shape) -> Option<u64> {
         let product = count.checked_mul(self.of(new))?;

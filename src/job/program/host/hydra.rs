@@ -3,7 +3,7 @@
 use super::{Evaluator, Recorder};
 use crate::job::program::invocation::Configured;
 use crate::python::{Call, Kind, Value};
-use crate::text::bytes::last_dotted;
+use crate::text::bytes::{is_within, last_dotted};
 use crate::text::source::Span;
 
 /// The name under which the evaluator knows the whole. That of a part has its keys after it.
@@ -22,12 +22,6 @@ const CHANGERS: [&str; 7] = [
     "pop",
     "setdefault",
 ];
-
-/// Is `path` that of `part` or of something inside it?
-fn is_within(path: &str, part: &str) -> bool {
-    path.strip_prefix(part)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-}
 
 /// `None` for a map, which stays known by its name, and for any other library's attribute.
 pub fn attribute<'a>(

@@ -6,6 +6,7 @@ use crate::job::files::Data;
 use crate::job::files::place::joined;
 use crate::job::model::{Configuration, Program, RefusedOverride};
 use crate::shell::Arg;
+use crate::text::bytes::{is_within, last_dotted};
 use crate::text::suggest;
 
 /// No more of a program's arguments are looked at.
@@ -61,12 +62,7 @@ fn name_in<'a>(arg: &Arg<'a>) -> Option<&'a str> {
 fn is_added(args: &[Arg], key: &str) -> bool {
     args.iter().filter_map(name_in).any(|name| {
         let bare = name.trim_start_matches('+');
-        let is_inside = |inner: &str, outer: &str| {
-            inner
-                .strip_prefix(outer)
-                .is_some_and(|rest| rest.starts_with('.'))
-        };
-        name != bare && (bare == key || is_inside(key, bare) || is_inside(bare, key))
+        name != bare && (is_within(key, bare) || is_within(bare, key))
     })
 }
 
@@ -100,7 +96,7 @@ fn missing_choice<'a>(shell: &JobShell<'a>, folder: &str, choice: &str) -> Optio
 fn missing_key<'a>(layers: &[Configuration<'a>], key: &str) -> Option<Option<&'a str>> {
     let files = || layers.iter().filter_map(|file| file.data.ok());
     let ends = || std::iter::successors(Some(key), |end| Some(end.split_once('.')?.1));
-    let (_, last) = key.rsplit_once('.').unwrap_or(("", key));
+    let last = last_dotted(key);
     let is_package = layers
         .iter()
         .any(|file| file.package.split('.').any(|name| name == last));
@@ -117,10 +113,7 @@ fn missing_key<'a>(layers: &[Configuration<'a>], key: &str) -> Option<Option<&'a
         return None;
     }
     let holder = |file: &Configuration<'a>| {
-        let inside = match file.package {
-            "" => key,
-            package => key.strip_prefix(package)?.strip_prefix('.')?,
-        };
+        let inside = file.own_key(key)?;
         let data = file.data.ok()?;
         inside
             .rsplit_once('.')

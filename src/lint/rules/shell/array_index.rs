@@ -21,12 +21,7 @@ pub fn check(report: &mut Report) {
         };
         // A script that asks for the array's length, or tests the index, has seen to its spare tasks.
         let name = subscript.array;
-        if job.trace.measured.contains(&name)
-            || subscript
-                .context
-                .conditions()
-                .any(|test| test.inputs.any(marks::ARRAY_INDEX))
-        {
+        if job.trace.measured.contains(&name) || tests_array_index(subscript.context) {
             continue;
         }
         let may_leave = job

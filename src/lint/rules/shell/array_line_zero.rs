@@ -14,13 +14,14 @@ pub fn check(report: &mut Report) {
         let width = (range.last - range.first) as i64;
         matches!(part.kind, Kind::Number(bounds) if bounds.min == 0 && bounds.max == width)
     };
-    let tests_index = |call: &Call| {
-        call.context
-            .conditions()
-            .any(|test| test.inputs.any(marks::ARRAY_INDEX))
-    };
+
     // A script that tests the index has seen to its first task.
-    if job.trace.calls.iter().any(tests_index) {
+    if job
+        .trace
+        .calls
+        .iter()
+        .any(|call| tests_array_index(call.context))
+    {
         return;
     }
     for call in job.program_calls() {
