@@ -151,8 +151,19 @@ impl<'a> Object<'a> {
         self.items.len() + self.entries.len()
     }
 
-    fn is_same(&self, other: &Object<'a>) -> bool {
-        self.open == other.open && self.items == other.items && self.entries == other.entries
+    /// A program does not read a variable of one of these on a way that leaves it unbound.
+    fn is_scope(&self) -> bool {
+        matches!(
+            self.shape,
+            Shape::Scope(_) | Shape::Module(_) | Shape::Class { .. }
+        )
+    }
+
+    /// Is it `other`, with any number of entries after those?
+    fn extends(&self, other: &Object<'a>) -> bool {
+        self.open == other.open
+            && self.items == other.items
+            && self.entries.starts_with(&other.entries)
     }
 
     /// Keeps what holds of both.
@@ -171,11 +182,7 @@ impl<'a> Object<'a> {
             .iter_mut()
             .zip(&other.items)
             .for_each(|(own, theirs)| *own = own.join(*theirs));
-        // A program does not read a variable on the way that leaves it unbound.
-        let is_scope = matches!(
-            self.shape,
-            Shape::Scope(_) | Shape::Module(_) | Shape::Class { .. }
-        );
+        let is_scope = self.is_scope();
         let lone = |value| {
             if is_scope {
                 value
@@ -313,7 +320,7 @@ impl<'a> Heap<'a> {
         changes
     }
 
-    /// Makes the state what holds after any one of these. Says whether that changed anything.
+    /// Makes the state what holds after any one of these. Says whether that did more than bind new variables.
     pub fn merge(&mut self, ways: &[&Changes<'a>]) -> bool {
         let mut ids: Vec<Id> = ways
             .iter()
@@ -330,8 +337,10 @@ impl<'a> Heap<'a> {
             };
             self.charge(joined.size());
             versions.for_each(|version| joined.join(version));
-            if !joined.is_same(self.get(id)) {
-                changed = true;
+            let old = self.get(id);
+            let (is_kept, has_more) = (joined.extends(old), joined.size() > old.size());
+            changed |= !is_kept || has_more && !matches!(old.shape, Shape::Scope(_));
+            if !is_kept || has_more {
                 self.change(id, |object| *object = joined);
             }
         }

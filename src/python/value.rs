@@ -49,7 +49,7 @@ pub struct Import<'a> {
     pub name: Option<&'a str>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy)]
 pub enum Kind<'a> {
     Unknown,
     /// Only as an entry of a table: it may or may not be there.
@@ -69,6 +69,26 @@ pub enum Kind<'a> {
     Import(&'a Import<'a>),
     /// A top-level function or class that has not been parsed, by the numbers of its module and its piece.
     Deferred(usize, usize),
+}
+
+impl PartialEq for Kind<'_> {
+    /// Each branch compares whole scopes with their copies, whose strings are the very same.
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        use Kind::*;
+        match (*self, *other) {
+            (Str(a), Str(b)) | (Library(a), Library(b)) => std::ptr::eq(a, b) || a == b,
+            (Import(a), Import(b)) => std::ptr::eq(a, b) || a == b,
+            (Unknown, Unknown) | (Perhaps, Perhaps) | (None, None) => true,
+            (Bool(a), Bool(b)) => a == b,
+            (Int(a), Int(b)) => a == b,
+            (Float(a), Float(b)) => a == b,
+            (Number(a), Number(b)) => a == b,
+            (Object(a), Object(b)) | (Attributes(a), Attributes(b)) => a == b,
+            (Deferred(a, piece), Deferred(b, other)) => (a, piece) == (b, other),
+            _ => false,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

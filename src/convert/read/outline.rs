@@ -113,7 +113,8 @@ fn variables_in(text: &str) -> impl Iterator<Item = &'static str> {
         ["environ", "getenv", "env:"].iter().any(has),
         STEP_READERS.iter().any(has),
     );
+    let names_any = reads && ["RANK", "SIZE", "SLURM_", "TORCHELASTIC_"].iter().any(has);
     Variable::all()
-        .filter(move |own| reads && text.contains(own.name) || counts_step && own.counts_step())
+        .filter(move |own| names_any && has(&own.name) || counts_step && own.counts_step())
         .map(|own| own.name)
 }

@@ -115,21 +115,17 @@ pub fn unreached_use(job: &Job, behaviour: &Behaviour, name: &str) -> Option<Spa
     // As in `for name in NAMES: os.environ.get(name)`.
     let is_read_indirectly =
         own_reads().any(|read| read.name == name && !job.text(read.span).contains(name));
-    job.python_files().find_map(|(number, file)| {
-        let is_unreached = |at: &usize| {
-            let (before, after) = (file.line_before(*at), file.line_after(at + name.len()));
-            let is_quoted = before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']);
-            if !is_quoted || before.contains('#') || after[1..].starts_with("] =") {
-                return false;
-            }
-            let function = Span::new(number, function_around(file, *at));
-            let is_reached = own_reads().any(|read| function.contains(read.span))
-                || is_read_indirectly && !is_environ(before);
-            !is_reached && !is_never_named(job, job.text(function))
-        };
-        let mut mentions = file.text.match_indices(name).map(|(at, _)| at);
-        let at = mentions.find(is_unreached)?;
-        Some(Span::new(number, at..at + name.len()))
+    job.python_places(name).find(|&place| {
+        let (file, at) = (job.file(place), place.start as usize);
+        let (before, after) = (file.line_before(at), file.line_after(at + name.len()));
+        let is_quoted = before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']);
+        if !is_quoted || before.contains('#') || after[1..].starts_with("] =") {
+            return false;
+        }
+        let function = Span::new(place.file, function_around(file, at));
+        let is_reached = own_reads().any(|read| function.contains(read.span))
+            || is_read_indirectly && !is_environ(before);
+        !is_reached && !is_never_named(job, job.text(function))
     })
 }
 
@@ -155,12 +151,7 @@ fn is_never_named(job: &Job, function: &str) -> bool {
     let name = function
         .strip_prefix("def ")
         .and_then(|rest| rest.split('(').next());
-    name.is_some_and(|name| {
-        let mut mentions = job
-            .python_files()
-            .flat_map(|(_, file)| file.text.matches(name));
-        mentions.nth(1).is_none()
-    })
+    name.is_some_and(|name| job.python_places(name).nth(1).is_none())
 }
 
 /// Does it open or reach an address that `MASTER_ADDR` and `MASTER_PORT` do not give it?
@@ -217,10 +208,9 @@ pub fn meets_locally(behaviour: &Behaviour) -> bool {
 
 /// Does a line of its code hold this, outside a comment?
 pub fn has_code(job: &Job, text: &str) -> bool {
-    job.python_files().any(|(_, file)| {
-        let mut mentions = file.text.match_indices(text);
-        mentions.any(|(at, _)| !file.line_before(at).contains('#'))
-    })
+    let before = |place: Span| job.file(place).line_before(place.start as usize);
+    job.python_places(text)
+        .any(|place| !before(place).contains('#'))
 }
 
 pub fn handles_signals(job: &Job) -> bool {

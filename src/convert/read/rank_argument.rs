@@ -65,9 +65,8 @@ fn no_line_takes_it(job: &Job, behaviour: &Behaviour) -> bool {
             false => !is_key && !owners.into_iter().any(takes_option),
         }
     };
-    let lines = job.python_files().flat_map(|(_, file)| file.text.lines());
-    let mut mentions = lines
-        .filter(|line| line.contains("local_rank") || line.contains("local-rank"))
+    let mut mentions = (job.python_lines("local_rank"))
+        .chain(job.python_lines("local-rank"))
         .filter(|line| !line.trim_start().starts_with('#'));
     has_all_files
         && (first.parses_arguments || has_trainer)
@@ -80,12 +79,10 @@ fn no_line_takes_it(job: &Job, behaviour: &Behaviour) -> bool {
 /// Does it take its local rank from `LOCAL_RANK` or its group, whatever `--local_rank` says?
 pub fn is_overridden(job: &Job, behaviour: &Behaviour) -> bool {
     let lines = || {
-        job.python_files()
-            .flat_map(|(_, file)| file.text.lines())
-            .filter(|line| {
-                let mut uses = line.match_indices(".local_rank");
-                uses.any(|(at, _)| NAMESPACES.iter().any(|name| line[..at].ends_with(name)))
-            })
+        job.python_lines(".local_rank").filter(|line| {
+            let mut uses = line.match_indices(".local_rank");
+            uses.any(|(at, _)| NAMESPACES.iter().any(|name| line[..at].ends_with(name)))
+        })
     };
     let is_set_from = |source: &str| {
         lines().any(|line| {

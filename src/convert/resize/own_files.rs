@@ -13,15 +13,14 @@ const MAX_NAMESAKES: usize = 3;
 pub fn named<'a>(job: &Job<'a>, launch: &Launch<'a>) -> BTreeSet<&'a str> {
     let is_given_one = job.settings(launch).files().next().is_some();
     let mut names = BTreeSet::new();
-    for (_, file) in job.python_files() {
-        for (at, ending) in ENDINGS.iter().flat_map(|own| file.text.match_indices(own)) {
-            let (end, before) = (at + ending.len(), file.line_before(at));
-            // What the script gives takes the place of an option's default.
-            let is_unused = before.contains('#') || is_given_one && before.contains("default");
-            if file.line_after(end).starts_with(['"', '\'']) && !is_unused {
-                let stem = before.rsplit(['"', '\'', '}']).next().unwrap_or(before);
-                names.insert((&file.name[..], &file.text[at - stem.len()..end]));
-            }
+    for place in ENDINGS.iter().flat_map(|own| job.python_places(own)) {
+        let (file, at, end) = (job.file(place), place.start as usize, place.end as usize);
+        let before = file.line_before(at);
+        // What the script gives takes the place of an option's default.
+        let is_unused = before.contains('#') || is_given_one && before.contains("default");
+        if file.line_after(end).starts_with(['"', '\'']) && !is_unused {
+            let stem = before.rsplit(['"', '\'', '}']).next().unwrap_or(before);
+            names.insert((&file.name[..], &file.text[at - stem.len()..end]));
         }
     }
     let given = launch.program.args.iter().filter_map(|arg| {

@@ -122,11 +122,11 @@ fn difference(plan: &LaunchPlan, old: Seen, new: Seen) -> Option<String> {
                 .adapter
                 .as_ref()
                 .is_some_and(|adapter| adapter.picks_gpu));
-    for ((worker, was), (_, now)) in before.samples.iter().zip(&after.samples) {
+    for (worker, was, now) in pairs(before, after) {
         if !same_groups(was, now, route.to) {
             return Some(OTHER_RANK.into());
         }
-        if !same_devices(*worker, was, now, [was_bound, is_bound]) {
+        if !same_devices(worker, was, now, [was_bound, is_bound]) {
             return Some("would use another GPU".into());
         }
     }
@@ -166,6 +166,17 @@ fn difference(plan: &LaunchPlan, old: Seen, new: Seen) -> Option<String> {
         .map(|variable| format!("would read another {}", variable.name))
 }
 
+/// The workers that were read both before and after.
+fn pairs<'b>(
+    before: &'b Behaviour,
+    after: &'b Behaviour,
+) -> impl Iterator<Item = (Worker, &'b Effects, &'b Effects)> {
+    before.samples.iter().filter_map(|(worker, was)| {
+        let (_, now) = after.samples.iter().find(|own| own.0 == *worker)?;
+        Some((*worker, was, now))
+    })
+}
+
 /// The rank and the size that a worker has in each of its groups.
 fn groups(effects: &Effects) -> BTreeSet<(Option<i64>, Option<i64>)> {
     let groups = effects.groups.iter();
@@ -179,9 +190,8 @@ fn is_regrouped(before: &Behaviour, after: &Behaviour) -> bool {
             !own.is_empty() && own.iter().all(|(rank, size)| rank.and(*size).is_some())
         })
     };
-    let mut pairs = before.samples.iter().zip(&after.samples);
     before.failure().is_none()
-        && pairs.any(|((_, was), (_, now))| {
+        && pairs(before, after).any(|(_, was, now)| {
             known(was)
                 .zip(known(now))
                 .is_some_and(|(was, now)| was != now)

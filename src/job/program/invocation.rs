@@ -69,14 +69,13 @@ impl WorkerCounts {
             .collect()
     }
 
-    /// The first worker, the last of the first node, and the last of all. Ranks or devices that are counted by node
+    /// The first worker, the last of all, and the last of the first node. Ranks or devices that are counted by node
     /// or within a node collide in two of these.
     pub fn samples(self) -> Vec<Worker> {
         let mut samples = vec![Worker::default()];
         if let Some(each) = self.per_node.map(|each| each.n).filter(|&each| each > 0) {
-            let ranks = [each - 1]
-                .into_iter()
-                .chain(self.total.map(|total| total.n.saturating_sub(1)));
+            let last = self.total.map(|total| total.n.saturating_sub(1));
+            let ranks = last.into_iter().chain([each - 1]);
             samples.extend(ranks.map(|rank| Worker {
                 node: rank / each,
                 local: rank % each,
@@ -84,6 +83,8 @@ impl WorkerCounts {
             }));
         }
         samples.dedup();
+        // With one worker on each node, the first is its node's last.
+        samples.pop_if(|last| last.rank == 0 && self.total.is_some_and(|total| total.n > 1));
         samples
     }
 }

@@ -164,6 +164,9 @@ impl<'a> Behaviour<'a> {
         let configuration = |key: &str| configured::look_up(arena, launch, key);
         let mut samples: Vec<(Worker, Effects)> = Vec::new();
         for worker in team.samples() {
+            if samples.len() == 2 && samples.iter().all(|own| own.1.is_in_place(own.0)) {
+                break;
+            }
             let environment = |name: &str| workers.variable(name, worker);
             let (args, mpi) = (workers.args(worker), workers.mpi());
             let invocation = Invocation {
@@ -191,6 +194,7 @@ impl<'a> Behaviour<'a> {
                 same.unwrap_or_else(|| effects(files, &invocation, reach)),
             ));
         }
+        samples.sort_by_key(|(worker, _)| worker.rank);
         Behaviour {
             entry: found.path,
             doubts: launch.doubts | found.route.doubts(),

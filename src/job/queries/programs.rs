@@ -1,5 +1,7 @@
 //! Questions about what the launches' programs do.
 
+use memchr::memmem;
+
 use crate::job::files::Files;
 use crate::job::program::effects::LightningAge;
 use crate::job::program::{Behaviour, LIGHTNING};
@@ -66,8 +68,24 @@ impl<'a> Job<'a> {
     }
 
     pub fn python_mentions(&self, text: &str) -> bool {
-        self.python_files()
-            .any(|(_, file)| file.text.contains(text))
+        self.python_places(text).next().is_some()
+    }
+
+    /// Each place where the program's files hold this text.
+    pub fn python_places(&self, text: &str) -> impl Iterator<Item = Span> {
+        self.python_files().flat_map(move |(number, file)| {
+            let starts = memmem::find_iter(file.text.as_bytes(), text);
+            starts.map(move |at| Span::new(number, at..at + text.len()))
+        })
+    }
+
+    /// The lines of those places.
+    pub fn python_lines(&self, text: &str) -> impl Iterator<Item = &str> {
+        let mut lines: Vec<_> = (self.python_places(text))
+            .map(|place| (place.file, self.file(place).line_of(place.start as usize)))
+            .collect();
+        lines.dedup();
+        (lines.into_iter()).map(|(file, line)| self.files[file as usize].line(line))
     }
 
     /// The repository's files, for a search that opens none of them for the job.

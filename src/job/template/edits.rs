@@ -6,8 +6,6 @@ use memchr::memmem;
 
 use super::spelling::is_like_a_mark;
 use crate::shell::name_length;
-use crate::text::bytes::Stems;
-use crate::text::source::lines;
 
 /// No more patterns of one script are kept, and no longer lines read.
 const MAX_PATTERNS: usize = 64;
@@ -36,31 +34,45 @@ pub struct Edits {
 impl Edits {
     /// `None` for a script that replaces nothing.
     pub fn of(text: &str) -> Option<Edits> {
-        let has = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
+        let places = |signs: &'static [&str]| {
+            (signs.iter()).flat_map(|sign| memmem::find_iter(text.as_bytes(), sign))
+        };
         let mut edits = Edits {
-            fills_variables: has(&FILL_VARIABLES),
-            fills_braces: has(&FILL_BRACES),
+            fills_variables: places(&FILL_VARIABLES).next().is_some(),
+            fills_braces: places(&FILL_BRACES).next().is_some(),
             ..Edits::default()
         };
-        static SIGNS: Stems = Stems::new(&EDITORS).and(&REPLACERS);
-        let (mut is_editing, has_signs) = (false, has(&EDITORS) || has(&REPLACERS));
-        for (_, line) in lines(if has_signs { text } else { "" }) {
-            // A quick look spares nearly every line the searches.
-            if !is_editing && !SIGNS.any_in(line) {
-                continue;
+        let mut signs: Vec<usize> = places(&EDITORS).chain(places(&REPLACERS)).collect();
+        signs.sort_unstable();
+        let mut read_to = 0;
+        for at in signs {
+            if at >= read_to {
+                let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+                read_to = start + edits.read_lines(&text[start..]);
             }
-            let line = line.trim();
-            if line.starts_with('#') || line.len() > LONGEST_LINE {
-                continue;
-            }
-            is_editing |= EDITORS.iter().any(|editor| line.contains(editor));
-            if is_editing {
-                edits.read_commands(line);
-            }
-            is_editing &= line.ends_with(['\\', ';']);
-            edits.read_calls(line);
         }
         (edits != Edits::default()).then_some(edits)
+    }
+
+    /// Reads the first line, and those over which an editor's command goes on. Gives their length.
+    fn read_lines(&mut self, text: &str) -> usize {
+        let (mut length, mut is_editing) = (0, false);
+        for line in text.split_inclusive('\n') {
+            length += line.len();
+            let line = line.trim();
+            if !line.starts_with('#') && line.len() <= LONGEST_LINE {
+                is_editing |= EDITORS.iter().any(|editor| line.contains(editor));
+                if is_editing {
+                    self.read_commands(line);
+                }
+                is_editing &= line.ends_with(['\\', ';']);
+                self.read_calls(line);
+            }
+            if !is_editing {
+                break;
+            }
+        }
+        length
     }
 
     fn read_commands(&mut self, line: &str) {

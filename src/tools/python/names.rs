@@ -118,26 +118,27 @@ pub fn may_set_up(path: &str) -> bool {
         "from_argparse_args",
         "pretrain",
     ];
-    let name = last_dotted(path).to_ascii_lowercase();
-    let is_suggestive = PARTS.any_in(&name)
-        || ENDS.iter().any(|end| name.ends_with(end))
-        || name.starts_with("init")
-        || matches!(
-            name.as_str(),
-            "" | "run" | "exec" | "import_module" | "run_path" | "run_module"
-        );
-    is_suggestive && !HARMLESS.any_in(&name) && path != "hydra.main"
+    const WHOLE: [&str; 6] = ["", "run", "exec", "import_module", "run_path", "run_module"];
+    let name = last_dotted(path);
+    let has_at = |start: usize, word: &str| {
+        let own = name.get(start..start + word.len());
+        own.is_some_and(|own| own.eq_ignore_ascii_case(word))
+    };
+    let is_suggestive = PARTS.any_in(name)
+        || (ENDS.iter()).any(|end| has_at(name.len().saturating_sub(end.len()), end))
+        || has_at(0, "init")
+        || WHOLE.iter().any(|own| name.eq_ignore_ascii_case(own));
+    is_suggestive && !HARMLESS.any_in(name) && path != "hydra.main"
 }
 
-/// Does the name of an unseen function suggest that it changes the object that it is given?
+/// Does the name of an unseen function suggest that it changes the object that it is given, short of setting up?
 pub fn may_change_arguments(path: &str) -> bool {
     let name = last_dotted(path);
-    may_set_up(path)
-        || [
-            "update", "merge", "load", "parse", "set", "apply", "override",
-        ]
-        .iter()
-        .any(|verb| name.starts_with(verb))
+    [
+        "update", "merge", "load", "parse", "set", "apply", "override",
+    ]
+    .iter()
+    .any(|verb| name.starts_with(verb))
 }
 
 /// Variables that number the processes of a job, and that only a launcher, srun or mpirun can give each its own.

@@ -4,7 +4,7 @@ mod devices;
 mod failures;
 mod groups;
 
-use super::effects::{Child, Effects, Group};
+use super::effects::{Child, Device, Effects, Failure, Group};
 use super::{Behaviour, Worker};
 use crate::job::Launch;
 use crate::python::Reach;
@@ -31,6 +31,21 @@ pub struct Member<'b> {
     pub process: Process,
     pub group: &'b Group,
     pub effects: &'b Effects,
+}
+
+impl Effects {
+    /// Does the worker take its own rank, and its own GPU if any? If the first and the last do, so do those between.
+    pub(super) fn is_in_place(&self, worker: Worker) -> bool {
+        let has_rank = |group: &Group| group.rank.n == Some(worker.rank as i64);
+        let is_own = |device: &Device| {
+            !device.is_own_view && device.index.n.is_none_or(|n| n == worker.local as i64)
+        };
+        !self.groups.is_empty()
+            && self.groups.iter().all(has_rank)
+            && self.devices.iter().all(is_own)
+            && self.launchers.is_empty()
+            && self.failure.as_ref().is_none_or(Failure::is_plain_exit)
+    }
 }
 
 impl Behaviour<'_> {

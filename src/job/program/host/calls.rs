@@ -97,17 +97,16 @@ fn call_unknown<'a>(
         || tables::is_inert_if_installed(package)
         || package == path)
         && !runs_code;
-    let is_given_code = call.values().any(|value| python.is_interesting_code(value));
     python.host.effects.uses_mpi |= package == "mpi4py";
     if !is_inert && !package.is_empty() {
         python.host.unseen.get_or_insert(call.span);
     }
-    if !is_inert && (tables::may_set_up(path) || is_given_code)
-        || package == "threading" && is_given_code
-    {
+    let is_given_code = || call.values().any(|value| python.is_interesting_code(value));
+    let may_set_up = !is_inert && tables::may_set_up(path);
+    if may_set_up || (!is_inert || package == "threading") && is_given_code() {
         set_up_unseen(python, call.span);
     }
-    if !is_inert && tables::may_change_arguments(path) || path == "random.shuffle" {
+    if may_set_up || !is_inert && tables::may_change_arguments(path) || path == "random.shuffle" {
         call.values().for_each(|value| python.forget(value));
     }
     Ok(if path == "print" {
