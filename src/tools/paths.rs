@@ -1,7 +1,7 @@
 //! What the names of folders and options say about a path.
 
 /// Folders that each node has for itself.
-const NODE_LOCAL: [&str; 9] = [
+const NODE_LOCAL: [&str; 10] = [
     "/tmp",
     "/var/tmp",
     "/dev",
@@ -11,8 +11,9 @@ const NODE_LOCAL: [&str; 9] = [
     "/localscratch",
     "/lscratch",
     "/raid",
+    "/scratch_local",
 ];
-const NODE_LOCAL_VARIABLES: [&str; 2] = ["TMPDIR", "SLURM_TMPDIR"];
+const NODE_LOCAL_VARIABLES: [&str; 3] = ["TMPDIR", "SLURM_TMPDIR", "LOCAL_SCRATCH"];
 /// Folders that come with a machine's system, which need not be the same on a login node.
 const SYSTEM: [&str; 4] = ["/etc", "/opt", "/usr", "/var"];
 /// Words in an option's name that say that the program reads its value, and words that say that it writes it.

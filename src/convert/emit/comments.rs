@@ -10,12 +10,15 @@ use crate::lint::wording::brief;
 use crate::text::edit::Edit;
 use crate::text::source::Span;
 
+const MAY_NOT_HOLD: &str = "see whether this comment still holds";
 /// A sentence that starts with one of these is about some other way to run the job, and stays true.
 const CONDITIONS: [&str; 6] = ["if", "when", "or", "alternatively", "otherwise", "unless"];
+/// A sentence that starts with one of these falls with the one before it.
+const CONCLUSIONS: [&str; 4] = ["Therefore", "So ", "Thus", "Hence"];
 /// A longer sentence explains more than the count or the name in it, so its owner should judge it.
 const MAX_DROPPED_LINES: usize = 2;
 /// Before a launcher's name, these show that another name can take its place.
-const LEADS: [&str; 5] = ["with ", "using ", "via ", "by ", "through "];
+const LEADS: [&str; 6] = ["with ", "using ", "via ", "by ", "through ", "command for "];
 
 /// A sentence with one of these is about what only its own launcher does, so another name would not make it true.
 const PARTICULARS: [&str; 7] = [
@@ -144,12 +147,20 @@ pub fn after_relaunch(draft: &mut Draft, plan: &Plan, removed: &[&str]) {
         let relates_tasks = !names_rank
             && has(&["task", "ntask"])
             && (has(&["gpu", "device", "node"]) && is_quantity
+                || own
+                    .array_windows()
+                    .any(|[count, noun]| matches!(&count[..], "one" | "single") && noun == "task")
                 || has(&["gpu"])
                     && own
                         .iter()
                         .any(|word| matches!(&word[..], "per" | "as" | "each")));
-        let is_about_value =
-            is_beside_change && (is_quantity || has(&["gpu", "worker", "rank", "launcher"]));
+        // Each GPU keeps its CPUs.
+        let is_share = !has(&["task", "ntask"])
+            && text.to_lowercase().trim_end().ends_with(" per gpu")
+            && has(&["core", "cpu"]);
+        let is_about_value = is_beside_change
+            && !is_share
+            && (is_quantity || has(&["gpu", "worker", "rank", "launcher"]));
         let starts_old = renamed.is_some_and(|(old, _)| {
             has(&["launch", "spawn", "worker", "processes"]) && own.iter().any(|word| word == old)
         });
@@ -164,6 +175,37 @@ pub fn after_relaunch(draft: &mut Draft, plan: &Plan, removed: &[&str]) {
         choices.find(|text| !is_false(text, is_beside_change))
     };
     mend(draft, is_false, reworded);
+    if changes_tasks {
+        let signs = ["$SLURM_NTASKS", "${SLURM_NTASKS"];
+        point_to(draft, |text| {
+            is_usage(text) || signs.iter().any(|own| text.contains(own))
+        });
+    }
+}
+
+/// Does a comment show how to submit the job with other counts?
+pub fn is_usage(comment: &str) -> bool {
+    let counts = ["--gres", "--gpus", "--ntasks", "GPUS=", "NPROC="];
+    comment.contains("sbatch ") && counts.iter().any(|own| comment.contains(own))
+}
+
+/// Points to the comments that stay, and that their owner should judge.
+pub fn point_to(draft: &mut Draft, is_doubtful: impl Fn(&str) -> bool) {
+    let job = draft.job;
+    let alone = job.syntax.comments.iter().map(|own| own.span());
+    let beside = job
+        .header
+        .directives
+        .iter()
+        .filter_map(|own| Some(own.comment?.span()));
+    for comment in alone
+        .filter(|own| job.header.directive_at(*own).is_none())
+        .chain(beside)
+    {
+        if is_doubtful(job.text(comment)) && !overlaps_edit(draft, comment) {
+            draft.tell(comment, MAY_NOT_HOLD);
+        }
+    }
 }
 
 /// A sentence without its closing remark in brackets, as in `# Start training (one task per GPU)`.
@@ -204,7 +246,13 @@ pub fn with_new_name(text: &str, old: &str, new: &str, is_like_for_like: bool) -
     } else {
         new.into()
     };
-    (is_means || is_general).then(|| format!("{}{new}{}", &text[..at], &text[at + old.len()..]))
+    let rest = &text[at + old.len()..];
+    let rest = if is_general {
+        rest.replace(old, &new)
+    } else {
+        rest.into()
+    };
+    (is_means || is_general).then(|| format!("{}{new}{rest}", &text[..at]))
 }
 
 /// Drops each sentence that `is_false`, unless it can be `reworded`. Both are also told whether it stands by a directive that changes.
@@ -250,16 +298,14 @@ pub fn mend(
         .filter(is_prose)
         .collect();
     let goes_on = |above: &Span, below: &Span| {
-        let starts_small = job
-            .text(*below)
-            .trim_start_matches(['#', ' ', '\t'])
-            .starts_with(|c: char| !c.is_uppercase() && c.is_alphanumeric());
+        let next = job.text(*below).trim_start_matches(['#', ' ', '\t']);
+        let starts_small = next.starts_with(|c: char| !c.is_uppercase() && c.is_alphanumeric());
         is_alone(*above)
             && is_alone(*below)
             && job.line(*above) + 1 == job.line(*below)
-            && starts_small
             && job.text(*above).contains(char::is_alphanumeric)
-            && !job.text(*above).trim_end().ends_with(['.', '#', '-'])
+            && (starts_small && !job.text(*above).trim_end().ends_with(['.', '#', '-'])
+                || CONCLUSIONS.iter().any(|word| next.starts_with(word)))
     };
     for sentence in comments
         .chunk_by(goes_on)
@@ -295,7 +341,7 @@ pub fn mend(
         } else if is_alone(sentence)
             && (is_fragment || heads_code || text.lines().count() > MAX_DROPPED_LINES)
         {
-            draft.tell(sentence, "see whether this comment still holds");
+            draft.tell(sentence, MAY_NOT_HOLD);
         } else {
             remove(draft, sentence);
         }
@@ -376,7 +422,8 @@ fn remove(draft: &mut Draft, comment: Span) {
 fn keep_column(draft: &mut Draft, line: Span, comment: Span) {
     let before = draft.job.files[0].line_before(comment.start as usize);
     let gap = before.len() - before.trim_end_matches(' ').len();
-    let own = draft.edits.iter().filter(|edit| line.contains(edit.span));
+    let own =
+        (draft.edits.iter()).filter(|edit| line.contains(edit.span) && edit.span.end > line.start);
     let growth: isize = own
         .map(|edit| edit.text.len() as isize - edit.span.range().len() as isize)
         .sum();

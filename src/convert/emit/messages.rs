@@ -9,6 +9,7 @@ use crate::shell::syntax::ast::{self, Command, Link};
 use crate::text::edit::Edit;
 use crate::text::source::Span;
 
+pub const MAY_NOT_HOLD: &str = "see whether this message still holds";
 /// Fewer words than this are a value, which something may read.
 const MIN_WORDS: usize = 2;
 
@@ -74,7 +75,7 @@ pub fn mend(
                 );
                 draft.edit(Edit::replace(span, new));
             }
-            None => draft.tell(span, "see whether this message still holds"),
+            None => draft.tell(span, MAY_NOT_HOLD),
         }
     });
 }

@@ -354,7 +354,9 @@ fn lay_out(
         }
         _ => after.len(),
     };
-    if texts.len() < 2 || width + tail <= WIDTH {
+    // One option on each line is the script's own style, and another script may rewrite it line by line.
+    let was_listed = texts.len() > 2 && file.slice(target).matches("\\\n").count() > 1;
+    if texts.len() < 2 || width + tail <= WIDTH && !was_listed {
         return Some(
             texts.join(" ")
                 + if is_insertion && !texts.is_empty() {

@@ -101,10 +101,7 @@ pub fn put_in_front(
     let own = splice::site(draft, call, old.first().unwrap_or(&call.args[0]));
     draft.depth = depth;
     let own = own?;
-    let environment = launch
-        .launcher
-        .as_deref()
-        .map_or(&launch.environment, |launcher| &launcher.environment);
+    let environment = launch.outer_environment();
     splice::splice(draft, call, old, Some((own, &[new])), environment).map(|()| own)
 }
 

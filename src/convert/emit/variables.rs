@@ -142,47 +142,55 @@ fn old_meaning(read: &Read, change: &HeaderChange, in_task: bool) -> Option<Stri
 
 fn replacement(draft: &Draft, read: &Read, meaning: &str) -> Edit {
     let file = &draft.job.files[0];
-    let (before, after) = (
-        file.line_before(read.span.start as usize),
-        file.line_after(read.span.end as usize),
-    );
+    let before = file.line_before(read.span.start as usize);
     let escape = if file.slice(read.span).starts_with('\\') {
         "\\"
     } else {
         ""
     };
-    // `$((X / 4))` becomes `$X` again, and not `$(((X * 4) / 4))`.
-    let inverse = [(" * ", " / "), (" / ", " * ")]
-        .iter()
-        .find_map(|(own, other)| {
-            Some(format!(
-                "{other}{}))",
-                meaning.strip_prefix(read.name)?.strip_prefix(own)?
-            ))
-        });
-    if let Some(inverse) = inverse.filter(|inverse| {
-        before.ends_with("$((")
-            && after.starts_with(inverse)
-            && !after[inverse.len()..].starts_with(char::is_alphanumeric)
-    }) {
-        return Edit::replace(
-            Span {
-                start: read.span.start - 3,
-                end: read.span.end + inverse.len() as u32,
-                ..read.span
-            },
-            format!("${}", read.name),
-        );
+    if let Some(whole) = undone(draft.job, read, meaning) {
+        return Edit::replace(whole, format!("${}", read.name));
+    }
+    // `NODES * 1` is just that.
+    let factor = before.trim_end().strip_suffix('*').map(str::trim_end);
+    if let Some(rest) = factor.filter(|rest| meaning == "1" && !rest.ends_with(['*', '\\'])) {
+        let start = read.span.start - (before.len() - rest.len()) as u32;
+        return Edit::delete(Span { start, ..read.span });
     }
     let in_arithmetic = read.bare
         || before
             .rfind("$((")
             .is_some_and(|open| !before[open..].contains("))"));
     let text = match (meaning.contains(' '), is_name(meaning)) {
+        (true, _) if before.trim_end().ends_with("$((") => meaning.into(),
         (true, _) if in_arithmetic => format!("({meaning})"),
         (true, _) => format!("{escape}$(({meaning}))"),
         (_, true) if !read.bare => file.slice(read.span).replacen(read.name, meaning, 1),
         _ => meaning.into(),
     };
     Edit::replace(read.span, text)
+}
+
+/// The whole of `$((X / 4))`, if `meaning` is `X * 4` and so undoes it. The 4 may be in a variable.
+fn undone(job: &Job, read: &Read, meaning: &str) -> Option<Span> {
+    let file = &job.files[0];
+    let (before, after) = (
+        file.line_before(read.span.start as usize),
+        file.line_after(read.span.end as usize),
+    );
+    let start = before.trim_end().strip_suffix("$((")?.len();
+    let (rest, _) = after.split_once("))")?;
+    let (sign, factor) = meaning.strip_prefix(read.name)?.trim().split_once(' ')?;
+    let operand = rest
+        .trim()
+        .strip_prefix(if sign == "*" { '/' } else { '*' })?;
+    let whole = Span {
+        start: read.span.start - (before.len() - start) as u32,
+        end: read.span.end + (rest.len() + "))".len()) as u32,
+        ..read.span
+    };
+    let holds_factor = |own: &Read| {
+        whole.contains(own.span) && job.text(own.span) == operand.trim() && own.value.text == factor
+    };
+    (operand.trim() == factor || job.trace.reads.iter().any(holds_factor)).then_some(whole)
 }

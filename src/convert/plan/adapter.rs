@@ -7,6 +7,7 @@ use crate::convert::workload::{
     Meaning, OF_LAUNCHERS_TASK, RankArgument, Reads, Rendezvous, Style, Variable,
 };
 use crate::job::program::Behaviour;
+use crate::shell::eval::Variable as ShellVariable;
 
 /// By these a program tells that a launcher has started it.
 const SIGNS_OF_LAUNCHER: [&str; 4] = ["RANK", "LOCAL_RANK", "WORLD_SIZE", RUN_ID];
@@ -124,7 +125,9 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
             && !header.binds_gpus(route)
             && (fit != Fit::Plain && !takes_index || route.to == Style::Mpirun),
         opens_port,
-        names_port: opens_port && !seen.is_some_and(|own| program::has_own_port(job, own)),
+        names_port: opens_port
+            && !seen.is_some_and(|own| program::has_own_port(job, own))
+            && !sets_port_itself(route),
         cpus: given.cpus.as_ref().map(|cpus| cpus.0),
         rank_argument: given.rank_argument.filter(|_| needs_argument),
     };
@@ -161,6 +164,20 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
         lost: changing,
         rests_on_program: fit != Fit::Everything,
     }
+}
+
+/// Does the worker's own shell always set `MASTER_PORT` to a constant?
+fn sets_port_itself(route: &Route) -> bool {
+    let port = route.launch.environment.get("MASTER_PORT");
+    let is_constant = |own: &&ShellVariable| {
+        let is_literal = own.value().is_some_and(|value| value.literal().is_some());
+        is_literal && own.exported && !own.doubtful && !route.job.text(own.span).contains('$')
+    };
+    let mut sets = route.job.trace.assignments.iter();
+    route.launcher().is_none()
+        && port.filter(is_constant).is_some_and(|own| {
+            sets.any(|set| set.span == own.span && set.calls_before > route.source.call.index)
+        })
 }
 
 /// Is it a program that could not be followed, and whose Lightning will go by the new launcher?

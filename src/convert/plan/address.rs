@@ -7,7 +7,7 @@ use crate::convert::read::{is_first_node, is_local, program};
 use crate::convert::words::Word;
 use crate::convert::workload::{Rendezvous, Style};
 use crate::job::marks;
-use crate::job::{Backend, Job};
+use crate::job::{Backend, Job, Launch};
 use crate::shell::{Marks, Value};
 use crate::slurm::variables::{FIRST_NODE, PORT_OF_JOB};
 
@@ -109,7 +109,10 @@ pub fn choose(route: &Route, fitted: &Fitted) -> Outcome<Address> {
             port,
             is_dynamic: was_dynamic,
         } => {
-            address.is_dynamic = was_dynamic && to.is_elastic()
+            // For one machine, accelerate gives c10d no endpoint, so that all such jobs of a node would meet.
+            let has_one = route.launch.nodes().is_some_and(|nodes| nodes.n == 1);
+            let keeps_dynamic = to == Style::Torchrun || to == Style::Accelerate && !has_one;
+            address.is_dynamic = was_dynamic && keeps_dynamic
                 || is_textbook && host.is_some_and(is_first_node) && !one_node;
             let spell = |name: &str, value: Value| match route.launcher() {
                 Some(_) => Word::spell(job, value, route.span()),
@@ -128,12 +131,15 @@ pub fn choose(route: &Route, fitted: &Fitted) -> Outcome<Address> {
                     Some(Word::batch("$MASTER_ADDR"))
                 }
                 None if one_node => (!to.starts_workers()).then(|| Word::text("localhost")),
+                None if let Some(own) = first_node_variable(job, route.launch) => Some(own),
                 None if to.starts_workers() => Some(address.define(job, "head_node", FIRST_NODE)),
                 None => Some(Word::batch(FIRST_NODE)),
             };
             address.port = match port {
                 Some(port) => Some(spell("MASTER_PORT", port)?),
-                None if !to.starts_workers() && steady(route, "MASTER_PORT").is_some() => {
+                None if has_port(job, route.launch)
+                    && (!one_node || !to.starts_workers() || had_default_port(route)) =>
+                {
                     Some(Word::batch("$MASTER_PORT"))
                 }
                 // It has the old launcher's default, and looks for a free port if that is taken.
@@ -173,26 +179,56 @@ fn steady<'a>(route: &Route<'_, 'a>, name: &str) -> Option<Value<'a>> {
     route
         .environment()
         .exported(name)
-        .and(assigned(route, name))
+        .and(assigned(route.job, route.launch, name))
 }
 
 /// A launcher is told its address in options, so it can use a variable that is not exported too.
 fn at_hand<'a>(route: &Route<'_, 'a>, name: &str) -> Option<Value<'a>> {
     let is_given =
         |value: &Value| route.to.starts_workers() && !value.text.is_empty() && !is_local(*value);
-    steady(route, name).or_else(|| assigned(route, name).filter(is_given))
+    steady(route, name).or_else(|| assigned(route.job, route.launch, name).filter(is_given))
+}
+
+/// The script's own variable for the job's first node.
+pub fn first_node_variable(job: &Job, launch: &Launch) -> Option<Word> {
+    let variables = launch.outer_environment().variables.iter();
+    let own = variables
+        .filter(|(_, own)| own.items.len() == 1)
+        .map(|own| own.0);
+    let mut names = ["MASTER_ADDR"].into_iter().chain(own);
+    let name = names.find(|name| set_above(job, launch, name).is_some_and(is_first_node))?;
+    Some(Word::batch(format!("${name}")))
+}
+
+/// Does the script set a `MASTER_PORT` that can stand for the port which its launcher chose?
+/// Where that looked for a free one, a constant could clash with another job's.
+pub fn has_port(job: &Job, launch: &Launch) -> bool {
+    let was_free = launch.launcher.as_deref().is_some_and(|own| {
+        own.rendezvous.backend == Backend::Standalone
+            || own
+                .rendezvous
+                .port
+                .is_some_and(|port| port.value.text == "0")
+    });
+    set_above(job, launch, "MASTER_PORT").is_some_and(|own| {
+        !own.text.is_empty() && !(was_free && own.known().is_some() && !job.request.exclusive)
+    })
+}
+
+/// A variable that is there where the launch is written, which may be in a string long before it runs.
+fn set_above<'a>(job: &Job, launch: &Launch<'a>, name: &str) -> Option<Value<'a>> {
+    let launcher = launch.launcher.iter().flat_map(|own| own.words.first());
+    let first = launcher.chain(launch.program.words.first()).next()?;
+    let set = launch.outer_environment().get(name)?.span;
+    assigned(job, launch, name).filter(|_| set.in_script() && set < first.value.span())
 }
 
 /// A variable that the batch shell sets on every way here.
-fn assigned<'a>(route: &Route<'_, 'a>, name: &str) -> Option<Value<'a>> {
-    let variable = route.environment().get(name)?;
+fn assigned<'a>(job: &Job, launch: &Launch<'a>, name: &str) -> Option<Value<'a>> {
+    let variable = launch.outer_environment().get(name)?;
     let (value, span) = (variable.value()?, variable.span);
-    let is_of_task = route
-        .job
-        .trace
-        .assignments
-        .iter()
-        .any(|set| set.span == span && set.context.realm > 0);
+    let mut sets = job.trace.assignments.iter();
+    let is_of_task = sets.any(|set| set.span == span && set.context.realm > 0);
     (!variable.doubtful
         && !is_of_task
         && !value.has(marks::BY_NODE | marks::BY_PROCESS | Marks::PICKED))
@@ -205,6 +241,9 @@ fn own_host<'a>(route: &Route<'_, 'a>, address: &mut Address) -> (Word, Option<V
         route.environment().is_open() || route.environment().get("MASTER_ADDR").is_some();
     match at_hand(route, "MASTER_ADDR") {
         Some(value) => (Word::batch("$MASTER_ADDR"), Some(value)),
+        None if !may_be_set && let Some(own) = first_node_variable(route.job, route.launch) => {
+            (own, None)
+        }
         None if may_be_set => (
             address.define(
                 route.job,

@@ -38,7 +38,10 @@ pub fn tell(plan: &LaunchPlan, notes: &mut Notes) {
     match (route.source.behaviour, &plan.adapter) {
         (Some(behaviour), Some(adapter)) => {
             let read = adapter.variables.iter().find_map(|own| Some((own.0, program::lookup(behaviour, own.0)?)));
-            let why = read.map_or(String::new(), |(name, span)| format!(", since the program reads {name} ({})", place(job, span)));
+            let why = read.map_or(String::new(), |(name, span)| {
+                let reader = if job.text(span).contains(name) { "the program" } else { "the program or a library" };
+                format!(", since {reader} reads {name} ({})", place(job, span))
+            });
             notes.add(Note::General(format!("each worker first gets what {old} gave it{why}")));
         }
         (Some(_), None) if plan.lost.is_empty() => {}

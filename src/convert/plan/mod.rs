@@ -19,7 +19,7 @@ use crate::convert::workload::{Follows, Goal, Rendezvous, Variable};
 use crate::job::{Backend, Given, Job};
 use crate::text::source::Span;
 pub use adapter::Fit;
-pub use address::Address;
+pub use address::{Address, first_node_variable, has_port};
 pub use exports::Export;
 pub use header::HeaderChange;
 pub use options::{OVERWRITTEN, THREAD_COUNT, option_behind};

@@ -2,13 +2,14 @@
 
 use super::Route;
 use crate::convert::outcome::{BY_HAND, Note, Notes, Outcome, decline, place};
-use crate::convert::read::{names_address, task};
+use crate::convert::read::{names_address, script, task};
 use crate::convert::workload::{Style, Variable};
 use crate::job::program::effects::Framework;
 use crate::job::{Job, Wrapper};
 use crate::lint::wording::brief;
 use crate::shell::Arg;
 use crate::shell::options::Setting;
+use crate::tools::commands;
 
 /// Variables that srun takes for options which are written for its tasks.
 const TASK_OPTIONS: [&str; 6] = [
@@ -135,6 +136,28 @@ fn in_command(route: &Route) -> Outcome<()> {
             route.span(),
             "accelerate gives a lone worker no rank variables",
             "start it with torchrun, which does",
+        );
+    }
+    if to == Style::Deepspeed && !route.workload.is_on_one_node {
+        script::has_deepspeed_without_ssh(job, route.span())?;
+    }
+    // A launcher is part of the software that the job chooses.
+    let mut outside = job.trace.calls.iter().take(route.source.call.index + 1);
+    if let Some(call) = task::activation(job, launch).filter(|call| {
+        let chooses_python = call.args.iter().any(|arg| arg.text().ends_with("activate"));
+        to.starts_workers() && call.index > route.source.call.index && chooses_python
+    }) && !outside.any(commands::activates)
+    {
+        let reason = format!(
+            "{} would start before `{}` has made it available",
+            to.name(),
+            brief(job.text(call.span()))
+        );
+        return decline(
+            job,
+            call.span(),
+            reason,
+            "activate the environment before srun too",
         );
     }
     let is_blind = |container: &&Wrapper| !sees_working_folder(job, container);
@@ -290,6 +313,10 @@ fn in_program(route: &Route) -> Outcome<()> {
     }
     if route.launcher().is_some() || route.source.behaviour.is_some() {
         return Ok(());
+    }
+    if (route.source.outline.as_ref()).is_some_and(|own| own.joins_mpi) && to != Style::Mpirun {
+        let help = "if it does not, say what the program reads with --program-reads";
+        return decline(job, route.span(), reason("seems to find"), help);
     }
     let naming = |names: &[&str]| {
         let has_name = |arg: &&Arg| {

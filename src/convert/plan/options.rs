@@ -6,9 +6,10 @@ use crate::convert::outcome::{Notes, Outcome, decline};
 use crate::convert::read::is_accelerate_setting;
 use crate::convert::words::{Line, Word, line, option};
 use crate::convert::workload::Style;
-use crate::job::{Launcher, LauncherKind};
+use crate::job::{Job, Launcher, LauncherKind};
 use crate::shell::Value;
 use crate::shell::options::Setting;
+use crate::text::source::Span;
 use crate::tools::launchers::Role;
 
 /// Options with no role in the launcher's description, whose effect a workload holds all the same.
@@ -168,22 +169,13 @@ fn for_accelerate(route: &Route) -> Outcome<Vec<Line>> {
                     "export it once, above",
                 );
             }
-            // One that is set for this command alone is not there yet when the command's words are expanded.
-            Some((value, at))
-                if !job
-                    .file(at)
-                    .line_before(at.start as usize)
-                    .trim()
-                    .starts_with("export") =>
-            {
-                option(
-                    name,
-                    value.known().map_or_else(
-                        || Word::spell(job, value, at),
-                        |text| Ok(Word::text(text.to_lowercase())),
-                    )?,
-                )
-            }
+            Some((value, at)) if !is_exported_above(job, at) => option(
+                name,
+                value.known().map_or_else(
+                    || Word::spell(job, value, at),
+                    |text| Ok(Word::text(text.to_lowercase())),
+                )?,
+            ),
             // The option takes small letters only.
             Some((value, _)) if value.text.contains(char::is_uppercase) => {
                 option(name, Word::batch(format!("${{{variable},,}}")))
@@ -197,15 +189,31 @@ fn for_accelerate(route: &Route) -> Outcome<Vec<Line>> {
         });
     }
     // Before 0.31 it overwrites the thread count with 1, unless it is given one.
+    let is_of_batch_shell = |at: Span| {
+        let mut sets = job.trace.assignments.iter();
+        sets.any(|set| set.span == at && set.context.realm == 0 && set.context.condition.is_none())
+    };
     let threads = match environment.exported(exports::THREADS) {
+        Some((_, at)) if is_exported_above(job, at) && is_of_batch_shell(at) => {
+            Some(Word::batch(format!("${}", exports::THREADS)))
+        }
         Some((value, _)) if let Some(count) = value.certain() => Some(Word::text(count)),
         Some((value, _)) if let Some(own) = Word::expansion(job, value) => Some(Word(vec![own])),
         None if exports::threads(route).is_none() => None,
         _ => Some(Word::batch(format!("${{{}:-1}}", exports::THREADS))),
     };
-    let threads = threads.filter(|_| job.repository_files().requires_older(&["accelerate"], 1));
+    let threads = threads.filter(|_| {
+        job.repository_files()
+            .requires_older(&["accelerate"], [1, 0, 0])
+    });
     let threads = threads.map(|count| option(THREAD_COUNT.0, count));
     Ok([words].into_iter().chain(threads).collect())
+}
+
+/// A variable that is set for one command alone is not there yet when that command's words are expanded.
+fn is_exported_above(job: &Job, assignment: Span) -> bool {
+    let before = job.file(assignment).line_before(assignment.start as usize);
+    before.trim().starts_with("export")
 }
 
 /// Does the new launch do what this option says, without being told?

@@ -55,10 +55,8 @@ impl<'j, 'a> Route<'j, 'a> {
         }
     }
 
-    /// The script's variables as they are before any launcher adds its own.
     pub fn environment(&self) -> &'j Environment<'a> {
-        self.launcher()
-            .map_or(&self.launch.environment, |launcher| &launcher.environment)
+        self.launch.outer_environment()
     }
 
     /// On each node.

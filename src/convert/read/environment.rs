@@ -213,11 +213,8 @@ pub fn is_ours(wrapper: &Wrapper) -> bool {
 
 /// Does the script export `CUDA_VISIBLE_DEVICES=0,1,…`, with just the GPUs that the launch holds on a node?
 pub fn lists_all_gpus(launch: &Launch) -> bool {
-    let environment = launch
-        .launcher
-        .as_deref()
-        .map_or(&launch.environment, |own| &own.environment);
-    let list = environment
+    let list = launch
+        .outer_environment()
         .exported("CUDA_VISIBLE_DEVICES")
         .and_then(|own| own.0.certain());
     list.zip(launch.layout.gpus_per_node)

@@ -26,6 +26,8 @@ pub struct Outline {
     pub leaves_it_to_lightning: bool,
     /// Lightning chooses the port, and every release of it takes a `MASTER_PORT` that is set.
     pub leaves_port_to_lightning: bool,
+    /// A module of the repository joins MPI's world as soon as it is imported.
+    pub joins_mpi: bool,
 }
 
 impl Outline {
@@ -46,10 +48,14 @@ impl Outline {
         };
         // A file that git does not track yet is not listed.
         let opened = job.files[1..].iter().map(|file| &file.text[..]);
-        let (mut named, mut has_plugin) = (Vec::new(), false);
-        let plugin = Finder::new("Environment");
+        let (mut named, mut has_plugin, mut joins_mpi) = (Vec::new(), false, false);
+        let (plugin, world) = (Finder::new("Environment"), Finder::new("MPI.COMM_WORLD"));
         for text in texts(job, endings)?.into_iter().chain(opened) {
             named.extend(variables_in(text));
+            joins_mpi |= world.find_iter(text.as_bytes()).any(|at| {
+                let line = text[..at].rsplit('\n').next().unwrap_or("");
+                line.starts_with(char::is_alphabetic) && !text.contains("__main__")
+            });
             has_plugin |= plugin.find(text.as_bytes()).is_some()
                 && program::RANK_READERS.iter().any(|name| text.contains(name));
         }
@@ -57,6 +63,7 @@ impl Outline {
             named,
             leaves_it_to_lightning: may_leave_it && !has_plugin,
             leaves_port_to_lightning,
+            joins_mpi,
         })
     }
 
@@ -76,9 +83,7 @@ pub fn named_beside(job: &Job) -> Vec<&'static str> {
     let modules = has_unread_modules(job)
         .then(|| texts(job, &[".py"]))
         .flatten();
-    let is_unread = |text: &&str| {
-        !text.contains("__main__") && job.python_files().all(|(_, file)| file.text != **text)
-    };
+    let is_unread = |text: &&str| is_unread_module(job, text);
     let configurations = job.files[1..].iter().map(|file| &file.text[..]);
     (modules.into_iter().flatten().filter(is_unread))
         .chain(
@@ -88,6 +93,16 @@ pub fn named_beside(job: &Job) -> Vec<&'static str> {
         )
         .flat_map(variables_in)
         .collect()
+}
+
+/// May a module that was not read hold this?
+pub fn is_beside(job: &Job, word: &str) -> bool {
+    let has_it = |text: &&str| text.contains(word) && is_unread_module(job, text);
+    texts(job, &[".py"]).is_none_or(|all| all.iter().any(has_it))
+}
+
+fn is_unread_module(job: &Job, text: &str) -> bool {
+    job.python_files().all(|(_, file)| file.text != text) && !text.contains("__main__")
 }
 
 /// The repository's files with these endings, unless there are none or too many.

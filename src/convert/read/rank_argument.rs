@@ -1,10 +1,11 @@
 //! What a program makes of the `--local_rank` that some launchers put among its arguments.
 
-use super::program;
+use super::{outline, program};
 use crate::job::program::Behaviour;
 use crate::job::program::effects::{Failure, Framework};
 use crate::job::{Job, Launch};
 use crate::python::{MAX_UNUSED_MODULES, Reach};
+use crate::text::source::Span;
 
 /// What programs call their parsed options.
 const NAMESPACES: [&str; 8] = [
@@ -45,7 +46,8 @@ fn no_line_takes_it(job: &Job, behaviour: &Behaviour) -> bool {
     let (first, has_trainer) = (behaviour.first(), job.python_mentions("HfArgumentParser"));
     let has_all_files = behaviour.reach == Reach::Everything
         && first.gaps.is_empty()
-        && job.python_files().count() < MAX_UNUSED_MODULES
+        && (job.python_files().count() < MAX_UNUSED_MODULES
+            || !outline::is_beside(job, ".local_rank"))
         && (first.failure.as_ref().is_none_or(Failure::is_plain_exit)
             || !first.complaints.is_empty());
     let is_harmless = |line: &str| {
@@ -59,6 +61,9 @@ fn no_line_takes_it(job: &Job, behaviour: &Behaviour) -> bool {
         // DeepSpeed compares any rank but -1 with the variable.
         let is_declared_idle = !line.contains("required")
             && (line.contains("-1") || !job.python_mentions("deepspeed"));
+        if is_fallback(job, line) {
+            return true;
+        }
         let is_key = line.contains("\"local_rank\"") || line.contains("'local_rank'");
         match line.contains("--local") {
             true => line.contains("add_argument") && line.contains(')') && is_declared_idle,
@@ -74,6 +79,19 @@ fn no_line_takes_it(job: &Job, behaviour: &Behaviour) -> bool {
             .iter()
             .any(|sign| program::has_code(job, sign))
         && mentions.all(is_harmless)
+}
+
+/// As in OpenMMLab's `if 'LOCAL_RANK' not in os.environ: os.environ['LOCAL_RANK'] = str(args.local_rank)`.
+fn is_fallback(job: &Job, line: &str) -> bool {
+    let is_guarded = |place: Span| {
+        let file = job.file(place);
+        let number = file.line_of(place.start as usize);
+        let test = file.line(number).trim().replace('"', "'");
+        test == "if 'LOCAL_RANK' not in os.environ:" && std::ptr::eq(file.line(number + 1), line)
+    };
+    line.contains("LOCAL_RANK")
+        && (line.contains("environ.setdefault(")
+            || job.python_places("not in os.environ").any(is_guarded))
 }
 
 /// Does it take its local rank from `LOCAL_RANK` or its group, whatever `--local_rank` says?

@@ -8,6 +8,7 @@ use crate::shell::syntax::ParseError;
 use crate::shell::syntax::ast::{self, Command};
 use crate::shell::{Arg, Marks};
 use crate::slurm::FlawKind;
+use crate::text::source::Span;
 use crate::tools::launchers;
 
 /// Checking a conversion compares each of these with each edit.
@@ -350,4 +351,20 @@ pub fn has_configuration(job: &Job, launcher: &Launcher) -> Outcome<()> {
         return decline(job, file.span(), reason, "name a file of this repository");
     }
     Ok(())
+}
+
+/// srun can start deepspeed on each node only with `--no_ssh`.
+pub fn has_deepspeed_without_ssh(job: &Job, at: Span) -> Outcome<()> {
+    match job
+        .repository_files()
+        .requires_older(&["deepspeed"], [0, 14, 5])
+    {
+        true => decline(
+            job,
+            at,
+            "the repository requires a deepspeed from before 0.14.5, which reaches other nodes only with ssh",
+            "raise that requirement, or convert to torchrun",
+        ),
+        false => Ok(()),
+    }
 }

@@ -6,14 +6,32 @@ use rustc_hash::FxHashMap;
 
 use crate::convert::emit::{Draft, comments, messages};
 use crate::convert::read::sizes::{self, Scale, Shape};
+use crate::text::edit::Edit;
 use crate::text::source::Span;
 
 const NUMBERS: [&str; 9] = [
     "single", "one", "two", "three", "four", "five", "six", "seven", "eight",
 ];
 /// A sentence with one of these draws something from its count, which a new number would make false.
-const DERIVED: [&str; 8] = [
-    "batch", "hour", "minute", "day", "took", "avoid", "because", "speed",
+const DERIVED: [&str; 10] = [
+    "batch",
+    "hour",
+    "minute",
+    "day",
+    "took",
+    "avoid",
+    "because",
+    "speed",
+    "same ",
+    "effective",
+];
+/// A figure beside one of these was worked out for the old number of workers.
+const OF_ALL_WORKERS: [&str; 5] = [
+    "speedup",
+    "speed-up",
+    "effective",
+    "global batch",
+    "total batch",
 ];
 /// With these it works a number out, which holds only if every one of its numbers is a count.
 const ARITHMETIC: [&str; 7] = ["=", "*", "×", " x ", "→", "->", "total"];
@@ -51,7 +69,10 @@ pub fn mend(draft: &mut Draft, old: Shape, new: Shape) {
             _ => false,
         };
         !words.iter().any(|word| GENERAL.contains(&&word[..]))
-            && (is_stale || names_old_count(&words, old, new) || labels_old_count(text, old, new))
+            && (is_stale
+                || is_for_all_workers(text, old, new)
+                || names_old_count(&words, old, new)
+                || labels_old_count(text, old, new))
     };
     let reworded = |text: &str, _| {
         let small = text.to_ascii_lowercase();
@@ -79,12 +100,77 @@ pub fn mend(draft: &mut Draft, old: Shape, new: Shape) {
         own.or_else(|| with_new_counts(text, old, new))
     };
     comments::mend(draft, is_false, reworded);
+    comments::point_to(draft, |text| {
+        let words = comments::words(&text.replace('-', " "));
+        let sets_count = text
+            .trim_start_matches(['#', ' '])
+            .starts_with("SBATCH --ntasks");
+        old.gpus != new.gpus && (comments::is_usage(text) || sets_count)
+            || old.nodes == 1 && beside.contains_key(text) && names_old_count(&words, old, new)
+    });
+    printed_batches(draft, old, new);
     messages::mend(
         draft,
-        |text| is_false(text, false),
+        |text| is_false(text, false) && !is_for_all_workers(text, old, new),
         |text| reworded(text, false),
     );
     tell_of_names(draft, old, new);
+}
+
+/// Does it give a speed-up, or work the whole batch out with the old number of workers?
+fn is_for_all_workers(text: &str, old: Shape, new: Shape) -> bool {
+    let (small, workers) = (text.to_ascii_lowercase(), Scale::BOTH.of(old));
+    let is_factor = |(at, digits): (usize, &str)| {
+        digits.parse() == Ok(workers) && is_factor_at(text, at..at + digits.len())
+    };
+    workers != Scale::BOTH.of(new)
+        && OF_ALL_WORKERS.iter().any(|own| small.contains(own))
+        && (sizes::numbers(text).any(is_factor)
+            || small.contains("speed") && small.contains(|c: char| c.is_ascii_digit()))
+}
+
+fn is_factor_at(text: &str, digits: Range<usize>) -> bool {
+    let signs = ['*', '×', 'x'];
+    text[..digits.start].trim_end().ends_with(signs)
+        || text[digits.end..].trim_start().starts_with(signs)
+}
+
+/// Mends `echo "Effective batch: $((BATCH * 4))"`, or points to it where a node's GPUs no longer stand for the job's.
+fn printed_batches(draft: &mut Draft, old: Shape, new: Shape) {
+    let job = draft.job;
+    let echoes = job
+        .trace
+        .calls
+        .iter()
+        .filter(|call| call.name() == "echo" && call.redirects.is_empty());
+    for span in echoes
+        .map(|call| call.span())
+        .filter(|span| span.in_script())
+    {
+        let text = job.text(span);
+        let small = text.to_ascii_lowercase();
+        if Scale::BOTH.of(old) == Scale::BOTH.of(new)
+            || draft.touches(span)
+            || !OF_ALL_WORKERS.iter().any(|own| small.contains(own))
+        {
+            continue;
+        }
+        let factors = Vec::from_iter(sizes::numbers(text).filter(|&(at, digits)| {
+            digits.parse() == Ok(Scale::BOTH.of(old)) && is_factor_at(text, at..at + digits.len())
+        }));
+        match factors[..] {
+            [(at, digits)] if text[..at].contains("$((") && text[at..].contains("))") => {
+                let (start, due) = (span.start as usize + at, Scale::BOTH.of(new));
+                draft.tell(span, format!("this message now counts {due} workers"));
+                draft.edit(Edit::replace(
+                    Span::new(0, start..start + digits.len()),
+                    due.to_string(),
+                ));
+            }
+            [] if old.nodes == new.nodes || old.nodes > 1 || !text.contains("GPU") => {}
+            _ => draft.tell(span, messages::MAY_NOT_HOLD),
+        }
+    }
 }
 
 /// Points to names such as `train_4gpu`. They stay, since earlier results may be found by them.
@@ -190,7 +276,8 @@ fn counted(words: &[String]) -> Option<&'static [Scale]> {
     let is_share = rest.any(|word| matches!(word, "per" | "each"));
     match (noun, is_share, rest.next()) {
         (0, ..) => Some(&[Scale::NODES]),
-        (_, true, Some("node")) => Some(&[Scale::GPUS]),
+        // As in "2 nodes with 8 GPUs each".
+        (_, true, Some("node") | None) if !words.ends_with(&["per".into()]) => Some(&[Scale::GPUS]),
         // "1 task for each GPU" holds at any size.
         (_, true, _) => None,
         _ => Some(&[Scale::GPUS, Scale::BOTH]),

@@ -45,7 +45,11 @@ pub fn write<'a>(
             && literals
                 .iter()
                 .any(|own| size.span.contains(own.0) && claimed.contains_key(&own.0));
-        if is_settled || is_told_anew {
+        // Each of a launcher's workers starts that many threads, and gains no CPUs.
+        let is_for_each = name.ends_with("_NUM_THREADS")
+            && due > count
+            && job.launches[size.launch].launcher.is_some();
+        if is_settled || is_told_anew || is_for_each {
             continue;
         }
         checks.push((size, due));

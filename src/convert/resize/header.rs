@@ -79,6 +79,25 @@ pub fn shapes(job: &Job, wanted: &Resize) -> Outcome<Option<(Shape, Shape)>> {
             "give it --gpus-per-node",
         );
     }
+    let asked = ["gres", "gpus-per-node"].map(|name| {
+        let setting = job.header.options().get(name)?;
+        let number = sizes::number_in(job, name, setting.value());
+        let is_of_gpus = name != "gres" || setting.value().text.contains("gpu");
+        Some((
+            number.text.parse::<u64>().ok().filter(|_| is_of_gpus)?,
+            setting,
+        ))
+    });
+    if let [Some((gres, _)), Some((each, setting))] = asked
+        && gres != each
+        && new.gpus != old.gpus
+    {
+        let reason = format!(
+            "this asks for {}, and --gres for {gres}",
+            plural(each, "GPU")
+        );
+        return decline(job, setting.span(), reason, "keep one of the two");
+    }
     Ok((new != old).then_some((old, new)))
 }
 
@@ -198,8 +217,8 @@ pub fn write_counts(draft: &mut Draft, old: Shape, new: Shape) -> Outcome<()> {
                     && let Some(megabytes) = values::megabytes(text) =>
             {
                 let due = megabytes.saturating_mul(new.gpus).div_ceil(old.gpus);
-                // From here on, the next whole gigabyte is less than 1% more.
-                let text = match due > 100 << 10 {
+                // From here on, the next whole gigabyte is at most 5% more.
+                let text = match due > 20 << 10 {
                     true => format!("{}G", due.div_ceil(1 << 10)),
                     false => format!("{due}M"),
                 };

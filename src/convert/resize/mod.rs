@@ -1,8 +1,10 @@
 //! Gives a job other nodes, GPUs, time or another partition, and changes every count that depends on them.
 
+mod batch;
 mod comments;
 mod counts;
 mod header;
+mod one_node;
 mod own_files;
 mod program;
 mod shell;
@@ -56,6 +58,12 @@ pub fn resize<'a>(
         shell::can_follow(&job, old, new)?;
         header::write_counts(&mut draft, old, new)?;
         let spread = spread::write(&mut draft, old, new)?;
+        for (index, launch) in job.launches.iter().enumerate() {
+            let is_work = !launch.is_housekeeping() && sizes::is_whole(&job, launch, old);
+            if is_work && old.nodes == 1 && new.nodes > 1 {
+                one_node::can_leave(&job, launch, spread.contains(&index), &mut draft.notes)?;
+            }
+        }
         checks = counts::write(&mut draft, old, new, &spread)?;
         comments::mend(&mut draft, old, new);
     } else {

@@ -1,17 +1,17 @@
 //! Checks that a program follows the new size, by what it does before and after, and by the counts in its files.
 
 use super::counts::Check;
-use super::own_files;
+use super::{batch, own_files};
 use crate::convert::outcome::{Note, Notes, Outcome, decline, place};
 use crate::convert::read::program;
-use crate::convert::read::sizes::{self, Key, Shape};
+use crate::convert::read::sizes::{self, Key, Scale, Shape};
 use crate::doubt::Doubt;
 use crate::job::files::Data;
 use crate::job::program::Behaviour;
 use crate::job::program::effects::Failure;
 use crate::job::{Job, Launch};
 use crate::lint::wording::{brief, plural};
-use crate::shell::base_name;
+use crate::shell::{Arg, base_name};
 use crate::text::source::Span;
 
 /// Counts are looked for this many maps deep in a configuration.
@@ -64,6 +64,14 @@ pub fn has_followed<'a>(
                 "the program does not reach {line}, which refuses the new size"
             )));
         }
+        if let Some((was, now)) = before.workers().zip(after.workers()) {
+            batch::divides(job, before, (was.n, now.n), notes)?;
+        }
+        if let Some(file) = offloading(job).filter(|_| Scale::BOTH.of(new) < Scale::BOTH.of(old)) {
+            notes.add(Note::Assumes(format!(
+                "the state that {file} offloads to the CPUs still fits, in less memory"
+            )));
+        }
         // Such a program was seen to take its group from the launch, so another count is likely a leftover.
         let takes_size = is_understood
             && seen
@@ -109,8 +117,8 @@ pub fn has_followed<'a>(
                 size.launch == index && size.scale == scale && matches!(size.key, Key::Setting(_))
             })
         };
-        let is_told_all = (old.nodes == new.nodes || is_told(sizes::Scale::NODES))
-            && (old.gpus == new.gpus || is_told(sizes::Scale::GPUS));
+        let is_told_all = (old.nodes == new.nodes || is_told(Scale::NODES))
+            && (old.gpus == new.gpus || is_told(Scale::GPUS));
         if !takes_size && !is_told_all && has_unknown_trainer(job, before) {
             let reason = "which configuration this program reads is not known, and it may count the nodes or the GPUs";
             return decline(
@@ -127,10 +135,8 @@ pub fn has_followed<'a>(
             )));
         }
         if !is_understood && !job.is_opaque(before) {
-            let name = before
-                .program
-                .entry_word()
-                .map_or("", |word| base_name(word.text()));
+            let name = before.program.entry_word().map(|word| word.text());
+            let name = base_name(name.unwrap_or(before.program.name()));
             notes.add(Note::Assumes(format!(
                 "`{}`, which could not be read in full, takes its size from the launch",
                 brief(name)
@@ -218,6 +224,17 @@ fn new_failure<'b>(was: &Behaviour, now: &'b Behaviour) -> Option<&'b Failure> {
         .find(|own| was_followed && failures(was).all(|had| had.site.span != own.site.span))
 }
 
+/// The configuration that keeps a model's state in the nodes' memory. That does not shrink with the job.
+fn offloading<'j>(job: &'j Job) -> Option<&'j str> {
+    let offloads = |text: &str| {
+        let mut keys = text.match_indices("offload_");
+        keys.any(|(at, _)| text[at..].lines().take(2).any(|line| line.contains("cpu")))
+    };
+    let mut files = job.files[1..].iter();
+    let file = files.find(|file| !file.name.ends_with(".py") && offloads(&file.text))?;
+    Some(&file.name)
+}
+
 /// Does its trainer take counts from a file that was not found?
 fn has_unknown_trainer(job: &Job, launch: &Launch) -> bool {
     let picks_group = launch.program.args.iter().any(|arg| {
@@ -280,39 +297,42 @@ fn in_options<'a>(
             due,
         })
     };
-    sizes::other_options(before).filter_map(kept).collect()
+    let short = |([name, value], [_, now]): (&[Arg; 2], &[Arg; 2])| {
+        let count = value
+            .text()
+            .parse()
+            .ok()
+            .filter(|_| now.text() == value.text())?;
+        let due = sizes::scale_by_letter(name.text(), count, old)?.apply(count, old, new)?;
+        (due != count).then(|| Stale {
+            name: name.text().into(),
+            span: value.span(),
+            line: place(job, value.span()),
+            due,
+        })
+    };
+    let pairs = (before.program.args.array_windows()).zip(after.program.args.array_windows());
+    let long = sizes::other_options(before).filter_map(kept);
+    long.chain(pairs.filter_map(short)).collect()
 }
 
-/// The configurations that were not read, as in `open("config.yaml")` or an installed command's argument.
-/// They are searched line by line.
 fn in_own_files<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Shape) -> Vec<Stale> {
-    let (files, settings) = (job.repository_files(), job.settings(launch));
-    let mut found = Vec::new();
-    for path in own_files::named(job, launch) {
-        let lines = files
-            .peek(path)
-            .into_iter()
-            .flat_map(|file| file.text().lines());
-        for (line, number) in lines.zip(1..) {
-            let Some((key, rest)) = line.split_once([':', '=']) else {
-                continue;
-            };
-            let name = key.trim().trim_matches('"');
-            let value = rest.split([',', '#']).next().unwrap_or(rest).trim();
-            let is_given = || {
-                let dotted = format!("trainer.{name}");
-                settings.get(name).or(settings.get(&dotted)).is_some()
-            };
-            let due = due(name, value, old, new).filter(|_| !is_given());
-            found.extend(due.map(|due| Stale {
-                name: name.into(),
-                span: Span::NOWHERE,
-                line: format!("{path}:{number}"),
-                due,
-            }));
-        }
-    }
-    found
+    let settings = job.settings(launch);
+    let is_given = |name: &str| {
+        let dotted = format!("trainer.{name}");
+        settings.get(name).or(settings.get(&dotted)).is_some()
+    };
+    let stale = |entry: own_files::Entry| {
+        let due = due(entry.name, entry.value, old, new).filter(|_| !is_given(entry.name))?;
+        Some(Stale {
+            name: entry.name.into(),
+            span: Span::NOWHERE,
+            line: entry.line(),
+            due,
+        })
+    };
+    let entries = own_files::entries(job, launch, false);
+    entries.filter_map(stale).collect()
 }
 
 fn in_configuration<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Shape) -> Vec<Stale> {
@@ -372,7 +392,7 @@ fn in_code<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Shape) -> Ve
                 .map(Ok)
                 .contains(&digits.parse());
             let name = is_count
-                .then(|| assigned_name(file.line_before(at)))
+                .then(|| own_files::assigned_name(file.line_before(at)))
                 .flatten();
             let is_given =
                 |name: &&str| job.settings(launch).get(&name.replace('-', "_")).is_some();
@@ -383,21 +403,4 @@ fn in_code<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Shape) -> Ve
         }
     }
     found
-}
-
-/// The constant or the option to which a line's start gives a value.
-fn assigned_name(start: &str) -> Option<&str> {
-    let target = start
-        .trim()
-        .strip_suffix('=')
-        .filter(|_| !start.contains('#'))?
-        .trim_end();
-    if target.ends_with("default") {
-        let (_, option) = target.split_once("--")?;
-        return option.split(['"', '\'']).next();
-    }
-    let name = target.trim_end_matches(": int");
-    name.chars()
-        .all(|c| c.is_ascii_alphanumeric() || "_.".contains(c))
-        .then_some(name)
 }

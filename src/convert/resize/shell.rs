@@ -5,8 +5,11 @@ use std::collections::BTreeSet;
 use crate::convert::compare::working_launches;
 use crate::convert::outcome::{Outcome, decline};
 use crate::convert::read::sizes::{self, Shape};
-use crate::job::{Job, Tasks};
+use crate::job::program::Behaviour;
+use crate::job::{Job, Launch, Tasks};
 use crate::lint::wording::plural;
+use crate::shell::options::Setting;
+use crate::slurm::Count;
 use crate::text::source::Span;
 
 /// Declines what no edit of a count can follow.
@@ -35,11 +38,11 @@ pub fn can_follow(job: &Job, old: Shape, new: Shape) -> Outcome<()> {
         if let Some(each) = launch
             .worker_launcher()
             .and_then(|own| own.workers)
-            .filter(|each| each.n > old.gpus)
+            .filter(|each| each.n > old.gpus || old.gpus > 1 && uses_one_gpu(job, launch, *each))
         {
             let reason = format!(
-                "each node has {} workers for {}, so they do not follow the GPUs",
-                each.n,
+                "each node has {} for {}, so the workers do not follow the GPUs",
+                plural(each.n, "worker"),
                 plural(old.gpus, "GPU")
             );
             return decline(
@@ -50,6 +53,16 @@ pub fn can_follow(job: &Job, old: Shape, new: Shape) -> Outcome<()> {
             );
         }
     }
+    let steps = working_launches(job).filter_map(|launch| job.step_of(launch));
+    let lists_slots = |own: &&Setting| own.typed != "f" && own.value().text.contains(':');
+    if let Some(hosts) = steps
+        .filter_map(|step| step.options.get("host"))
+        .find(lists_slots)
+    {
+        let reason = "this lists the old hosts and their slots";
+        let help = "remove it, since mpirun takes those from Slurm";
+        return decline(job, hosts.span(), reason, help);
+    }
     match test_of_gpu_count(job.subject.file, old.gpus).filter(|_| old.gpus != new.gpus) {
         Some(at) => decline(
             job,
@@ -59,6 +72,15 @@ pub fn can_follow(job: &Job, old: Shape, new: Shape) -> Outcome<()> {
         ),
         None => Ok(()),
     }
+}
+
+/// Is it a launcher's only worker on a node, in a program that shows no sign of using more GPUs?
+fn uses_one_gpu(job: &Job, launch: &Launch, each: Count) -> bool {
+    let stays_alone = |own: &Behaviour| {
+        let first = own.first();
+        !first.groups.is_empty() && first.spawns.is_empty() && !first.drives_several_gpus
+    };
+    each.n == 1 && !job.spreads_work(launch, each) && job.behaviour(launch).is_some_and(stays_alone)
 }
 
 /// An assertion, or a comparison with `gpus`, in a script that counts its GPUs as it runs. The evaluator cannot see

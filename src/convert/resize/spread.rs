@@ -3,11 +3,9 @@
 use crate::convert::emit::launchers::{Layout, Written};
 use crate::convert::emit::{Draft, preparation, splice, steps};
 use crate::convert::outcome::{BY_HAND, Outcome, decline};
-use crate::convert::plan::Address;
+use crate::convert::plan::{Address, first_node_variable, has_port};
 use crate::convert::read::sizes::{self, Scale, Shape};
-use crate::convert::read::{
-    branches, count, environment, is_always_local, is_first_node, is_local, script,
-};
+use crate::convert::read::{branches, count, environment, is_always_local, is_local, script};
 use crate::convert::words::{JOB_NODES, Place, Word, line, option};
 use crate::convert::workload::Style;
 use crate::job::{Backend, Job, Launch, Launcher, LauncherKind, Starter, marks};
@@ -85,7 +83,8 @@ fn reaches_others(job: &Job, launch: &Launch, launcher: &Launcher) -> bool {
     let has_rank = rendezvous.backend == Backend::Dynamic
         || rendezvous.backend == Backend::Static && launcher.node_rank.is_some_and(is_own_rank);
     let is_told = launcher.nodes.is_some() || launcher.option(Role::Hostfile).is_some();
-    launcher.reaches_nodes()
+    // deepspeed would turn to ssh, which leaves most of the script's variables behind.
+    launcher.reaches_nodes() && launcher.kind != LauncherKind::Deepspeed
         || launch.step.is_some()
             && is_told
             && has_rank
@@ -112,7 +111,10 @@ fn launcher_anew(
         }
         (LauncherKind::Torchrun, step) => (Style::Torchrun, step),
         (LauncherKind::Accelerate, step) => (Style::Accelerate, step),
-        (LauncherKind::Deepspeed, step) => (Style::Deepspeed, step),
+        (LauncherKind::Deepspeed, step) => {
+            script::has_deepspeed_without_ssh(job, at)?;
+            (Style::Deepspeed, step)
+        }
         _ => {
             return decline(
                 job,
@@ -153,20 +155,16 @@ fn launcher_anew(
         }
     };
     let mut address = Address::default();
-    let own = launcher
-        .environment
-        .get("MASTER_ADDR")
-        .filter(|own| !own.doubtful);
-    address.host = Some(match own.and_then(|own| own.value()) {
-        Some(host) if is_first_node(host) && call.context.realm == 0 => Word::batch("$MASTER_ADDR"),
-        _ => address.define(job, "head_node", FIRST_NODE),
-    });
+    let is_in_batch_shell = call.context.realm == 0;
+    let own = first_node_variable(job, launch).filter(|_| is_in_batch_shell);
+    address.host = Some(own.unwrap_or_else(|| address.define(job, "head_node", FIRST_NODE)));
     let port = launcher
         .rendezvous
         .port
         .filter(|port| port.value.text != "0" && port.span.in_script());
     address.port = Some(match port {
         Some(port) => Word::spell(job, port.value, at)?,
+        None if is_in_batch_shell && has_port(job, launch) => Word::batch("$MASTER_PORT"),
         None => address.define(job, "launcher_port", PORT_OF_JOB),
     });
     let (nodes, rank) = (Word::batch(JOB_NODES), Word::task("$SLURM_NODEID"));
@@ -199,8 +197,10 @@ fn launcher_anew(
     let mut gone: Vec<Arg> = launcher.words[..launcher.name_length].to_vec();
     gone.extend(replaced.flat_map(|own| &launcher.words[own.words.0..own.words.1]));
     let site = splice::site(draft, call, &gone[0])?;
-    let in_task_shell =
-        step.is_some() && call.context.realm > 0 && matches!(site.place, Place::Script(_));
+    // A new srun goes before a shell that holds the launcher, which so becomes the task's.
+    let is_wrapped = (launch.wrappers.iter()).any(|own| own.is_shell() && !own.under_launcher);
+    let in_task_shell = matches!(site.place, Place::Script(_))
+        && (call.context.realm > 0 || step.is_none() && is_wrapped);
     let mut lines = Written {
         name,
         options: written.options,

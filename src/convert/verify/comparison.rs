@@ -260,7 +260,7 @@ impl<'a> Comparison<'_, '_, 'a> {
                     .map(|given| given.map(|given| given.value))
             },
         );
-        let host = if is_dynamic && route.to.is_elastic() {
+        let host = if is_dynamic && plan.address.is_dynamic {
             host
         } else {
             rendezvous.rank_zero_host()

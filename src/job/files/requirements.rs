@@ -18,21 +18,24 @@ const LISTS: [&str; 11] = [
     "README.md",
 ];
 
+/// Major, minor and patch.
+type Release = [u32; 3];
+
 impl Files<'_> {
-    /// Does the project nearest to the script hold a library, under one of its `names`, to a release before `major`?
-    pub fn requires_older(&self, names: &[&str], major: u32) -> bool {
+    /// Does the project nearest to the script hold a library, under one of its `names`, to a release before this one?
+    pub fn requires_older(&self, names: &[&str], release: Release) -> bool {
         self.in_requirements(|text| newest_allowed(text, names))
-            .is_some_and(|newest| newest < major)
+            .is_some_and(|newest| newest < release)
     }
 
     /// Does it name that release of the library or a later one, if only as a lower bound?
-    pub fn requires_at_least(&self, names: &[&str], major: u32) -> bool {
+    pub fn requires_at_least(&self, names: &[&str], release: Release) -> bool {
         self.in_requirements(|text| newest_named(text, names))
-            .is_some_and(|newest| newest >= major)
+            .is_some_and(|newest| newest >= release)
     }
 
     /// The first answer that one of the project's lists gives.
-    fn in_requirements(&self, ask: impl Fn(&str) -> Option<u32>) -> Option<u32> {
+    fn in_requirements(&self, ask: impl Fn(&str) -> Option<Release>) -> Option<Release> {
         let folders = self
             .repository
             .into_iter()
@@ -46,15 +49,15 @@ impl Files<'_> {
     }
 }
 
-/// The newest major release that a text allows, by `torch==1.13`, `torch<2` or `pytorch 1.6`. A lower bound says nothing.
-fn newest_allowed(text: &str, names: &[&str]) -> Option<u32> {
-    after_mentions(text, names).filter_map(major_in).max()
+/// The newest release that a text allows, by `torch==1.13`, `torch<2` or `pytorch 1.6`. A lower bound says nothing.
+fn newest_allowed(text: &str, names: &[&str]) -> Option<Release> {
+    after_mentions(text, names).filter_map(release_in).max()
 }
 
 /// The same, where `torch>=2.1` counts too.
-fn newest_named(text: &str, names: &[&str]) -> Option<u32> {
+fn newest_named(text: &str, names: &[&str]) -> Option<Release> {
     after_mentions(text, names)
-        .filter_map(|rest| major_in(rest.trim_start_matches([' ', '>'])))
+        .filter_map(|rest| release_in(rest.trim_start_matches([' ', '>'])))
         .max()
 }
 
@@ -69,19 +72,30 @@ fn after_mentions<'t>(text: &'t str, names: &[&'t str]) -> impl Iterator<Item = 
 }
 
 /// Reads what follows a library's name.
-fn major_in(text: &str) -> Option<u32> {
+fn release_in(text: &str) -> Option<Release> {
     let version = text.trim_start_matches([' ', '=', '<', '~', ':', '"', '^']);
     let sign = text[..text.len() - version.len()].trim();
     let version = &version[..version
         .find(|c: char| !c.is_ascii_digit() && c != '.')
         .unwrap_or(version.len())];
-    let (major, rest) = version.split_once('.').unwrap_or((version, ""));
-    let major: u32 = major.parse().ok()?;
-    if sign == "<" && rest.trim_matches(['0', '.']).is_empty() {
-        return major.checked_sub(1);
-    }
+    let parts: Vec<u32> = version
+        .split('.')
+        .map_while(|own| own.parse().ok())
+        .collect();
     // In prose, a bare number after the name is seldom a release.
-    (!sign.is_empty() || !rest.is_empty()).then_some(major)
+    if parts.len() < 1 + usize::from(sign.is_empty()) {
+        return None;
+    }
+    // What is left open may be anything.
+    let (mut release, mut fixed) = ([u32::MAX; 3], parts.len().min(3));
+    match sign {
+        "<" => fixed = parts[..fixed].iter().rposition(|&part| part > 0)? + 1,
+        "~=" | "^" => fixed = (fixed - 1).max(1),
+        _ => {}
+    }
+    release[..fixed].copy_from_slice(&parts[..fixed]);
+    release[fixed - 1] -= u32::from(sign == "<");
+    Some(release)
 }
 
 #[cfg(test)]
@@ -90,7 +104,11 @@ mod tests {
 
     #[test]
     fn only_an_upper_bound_counts() {
-        let newest = |text| newest_allowed(text, &["torch", "pytorch"]);
+        let release = |text| newest_allowed(text, &["torch", "pytorch"]);
+        assert_eq!(release("torch==0.14.4"), Some([0, 14, 4]));
+        assert_eq!(release("torch<0.15.0"), Some([0, 14, u32::MAX]));
+        assert_eq!(release("torch~=0.14.4"), Some([0, 14, u32::MAX]));
+        let newest = |text| release(text).map(|own| own[0]);
         assert_eq!(newest("torch==1.12.1+cu113\ntorchvision==0.13"), Some(1));
         assert_eq!(newest("- pytorch 1.8.0"), Some(1));
         assert_eq!(newest("torch<2.0"), Some(1));

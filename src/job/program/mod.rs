@@ -85,7 +85,7 @@ pub fn read_all<'a>(
             continue;
         }
         let step = launch.step.and_then(|step| steps.get(step));
-        let has_old_torch = launch.adds_local_rank() && files.requires_older(&TORCH, 2);
+        let has_old_torch = launch.adds_local_rank() && files.requires_older(&TORCH, [2, 0, 0]);
         let workers = Workers {
             launch,
             step,
@@ -105,7 +105,7 @@ pub fn read_all<'a>(
             if subject.for_conversion {
                 // A conversion keeps what the job did under the torch that it was written for.
                 behaviour = Behaviour::of(files, workers, found, Reach::Everything);
-            } else if is_legacy && !has_old_torch && !files.requires_at_least(&TORCH, 2) {
+            } else if is_legacy && !has_old_torch && !files.requires_at_least(&TORCH, [2, 0, 0]) {
                 // The refusal is only a note then, and must not hide what the program does under that torch.
                 let mut old = Behaviour::read(files, workers, found, subject);
                 if old.first().complaints.is_empty() {
@@ -211,15 +211,16 @@ impl<'a> Behaviour<'a> {
     /// Reads the repository's requirements, where a fault depends on them.
     fn look_up_releases(&mut self, files: &Files) {
         let first = &self.samples[0].1;
-        self.has_new_torch = !first.complaints.is_empty() && files.requires_at_least(&TORCH, 2);
+        self.has_new_torch =
+            !first.complaints.is_empty() && files.requires_at_least(&TORCH, [2, 0, 0]);
         self.may_have_old_lightning = match (first.lightning, first.lightning_age) {
             (None | Some((_, None)), _) | (_, LightningAge::New) => false,
             (_, LightningAge::Old) => true,
             // Only `--ntasks` alone was usual then. The other faults were as bad as they are now.
             (Some((_, Some(LightningFault::NoTasksPerNode { .. }))), _) => {
-                !files.requires_at_least(&LIGHTNING, 2)
+                !files.requires_at_least(&LIGHTNING, [2, 0, 0])
             }
-            _ => files.requires_older(&LIGHTNING, 2),
+            _ => files.requires_older(&LIGHTNING, [2, 0, 0]),
         };
     }
 

@@ -99,7 +99,9 @@ impl<'a> Job<'a> {
         let is_held_back = || {
             self.behaviour(launch).is_some_and(calls_old)
                 || self.settings(launch).get("trainer.gpus").is_some()
-                || self.repository_files().requires_older(&LIGHTNING, 2)
+                || self
+                    .repository_files()
+                    .requires_older(&LIGHTNING, [2, 0, 0])
         };
         OLD_LIGHTNING_WORDS
             .iter()

@@ -93,7 +93,8 @@ fn an_old_accelerate_is_told_the_thread_count() {
         ])
         .run(&["convert", "a.sh", "--to", "accelerate"]);
         assert_eq!(
-            ran.stdout.contains("--num_cpu_threads_per_process=4"),
+            ran.stdout
+                .contains("--num_cpu_threads_per_process=\"$OMP_NUM_THREADS\""),
             is_told,
             "{ran:?}"
         );

@@ -111,3 +111,19 @@ fn a_launch_without_one_of_slurms_ranks_is_declined() {
         );
     }
 }
+
+#[test]
+fn a_module_that_may_be_loaded_and_joins_mpi_is_declined() {
+    for (module, code) in [
+        ("comm = MPI.COMM_WORLD\n", 1),
+        ("def find():\n    return MPI.COMM_WORLD\n", 0),
+    ] {
+        let files = [
+            ("a.sh", &per_gpu()[..]),
+            ("a.py", "import engine\nengine.launch('Trainer')\n"),
+            ("model.py", module),
+        ];
+        let ran = Folder::with(&files).run(&["convert", "a.sh", "--to", "torchrun"]);
+        assert_eq!(ran.code, code, "{ran:?}");
+    }
+}

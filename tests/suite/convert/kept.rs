@@ -277,9 +277,18 @@ fn a_node_count_that_is_counted_or_can_be_overridden_is_not_frozen() {
 
 #[test]
 fn workers_on_one_node_meet_at_the_address_that_the_script_exports() {
-    let body = "export MASTER_ADDR=localhost MASTER_PORT=2345\ntorchrun --standalone --nproc_per_node=2 a.py";
-    let result = converted(&job(1, body).replace("nodes=2", "nodes=1"), "srun");
-    assert_eq!(result.matches("MASTER_").count(), 2, "{result}");
+    // A constant cannot stand for the free port that `--standalone` finds.
+    for (port, option, mentions) in [
+        ("2345", "", 2),
+        ("$((2345 + SLURM_JOB_ID % 99))", "--standalone", 2),
+        ("2345", "--standalone", 3),
+    ] {
+        let body = format!(
+            "export MASTER_ADDR=localhost MASTER_PORT={port}\ntorchrun {option} --nproc_per_node=2 a.py"
+        );
+        let result = converted(&job(1, &body).replace("nodes=2", "nodes=1"), "srun");
+        assert_eq!(result.matches("MASTER_").count(), mentions, "{result}");
+    }
 }
 
 #[test]
@@ -303,4 +312,40 @@ fn an_amd_gpu_for_each_task_is_not_picked_by_nvidias_variable() {
 fn a_users_home_is_still_found() {
     let result = converted(&job(2, "srun ~team/env/bin/python a.py"), "accelerate");
     assert_holds(&result, &["exec ~team/env/bin/python -m accelerate"]);
+}
+
+#[test]
+fn accelerate_on_one_node_keeps_its_port() {
+    let body = format!("srun {TORCHRUN} --nproc_per_node=2 a.py")
+        .replace("--nnodes=2", "--nnodes=$SLURM_NNODES");
+    let result = converted(
+        &job(1, &body).replace("--nodes=2", "--nodes=1"),
+        "accelerate",
+    );
+    assert!(
+        !result.contains("c10d") && result.contains("port=29500"),
+        "{result}"
+    );
+}
+
+#[test]
+fn the_scripts_own_name_for_the_first_node_is_used() {
+    let body = "HEAD=$(hostname)\nsrun python a.py --url tcp://$HEAD:3456";
+    assert_holds(
+        &converted(&job(2, body), "torchrun"),
+        &["--master_addr=\"$HEAD\""],
+    );
+}
+
+#[test]
+fn a_kept_count_is_written_in_its_shortest_form() {
+    let body = format!(
+        "N=2\nexport A=$(( SLURM_CPUS_PER_TASK / N )) B=$((SLURM_NNODES * SLURM_NTASKS_PER_NODE))\n\
+        srun {TORCHRUN} --nproc_per_node=$N a.py"
+    );
+    let script = job(1, &body).replace("gpu:2", "gpu:2 -c 8");
+    assert_holds(
+        &converted(&script, "srun"),
+        &["A=$SLURM_CPUS_PER_TASK B=$((SLURM_NNODES))"],
+    );
 }

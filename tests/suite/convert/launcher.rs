@@ -222,8 +222,17 @@ fn a_launcher_goes_after_the_activation_of_its_software() {
         assert_eq!(essence(&converted(&result, "srun")), essence(&script));
     }
     // Each worker has to expand this for itself.
+    let script = script.replace("a.py", "a.py --rank $SLURM_PROCID");
+    let ran = convert(&script, &["torchrun"]);
+    assert!(
+        ran.code == 1
+            && ran
+                .stderr
+                .contains("torchrun would start before `source venv/"),
+        "{ran:?}"
+    );
     let ran = convert(
-        &script.replace("a.py", "a.py --rank $SLURM_PROCID"),
+        &script.replace("srun", "module load torch\nsrun"),
         &["torchrun"],
     );
     assert!(

@@ -533,3 +533,16 @@ fn a_command_in_a_variable_gets_its_launcher_there() {
         "{ran:?}"
     );
 }
+
+#[test]
+fn a_rank_argument_that_only_stands_in_for_the_variable_goes() {
+    let script = per_node().replace("torchrun", "python -m torch.distributed.launch");
+    for (guard, is_needed) in [("'LOCAL_RANK' not in os.environ", false), ("True", true)] {
+        let program = format!(
+            "import argparse\nparser = argparse.ArgumentParser()\nparser.add_argument('--local_rank')\n\
+            args = parser.parse_args()\nif {guard}:\n    os.environ['LOCAL_RANK'] = str(args.local_rank)\nengine.launch('Trainer')\n"
+        );
+        let ran = convert(&script, &program, "torchrun");
+        assert_eq!(adapter(&ran).is_some(), is_needed, "{ran:?}");
+    }
+}

@@ -1,8 +1,8 @@
-//! No comment, message or name is left false by a change of launcher.
+//! No comment, message or name is left false by a conversion.
 
 use super::kept::assert_holds;
 use super::launcher::{TORCHRUN, convert, converted, job};
-use super::programs;
+use super::{programs, resize};
 
 #[test]
 fn a_comment_keeps_what_is_still_true() {
@@ -103,4 +103,44 @@ fn a_message_keeps_a_count_that_slurm_no_longer_gives() {
         torchrun --standalone --nproc_per_node=2 a.py\n";
     let ran = programs::convert(script, "import engine\nengine.launch()\n", "srun");
     assert!(ran.stdout.contains("echo \"has 2\""), "{ran:?}");
+}
+
+#[test]
+fn what_was_worked_out_for_the_old_size_follows_or_goes() {
+    let body = format!(
+        "# Runs on 1 node with 4 H100 GPUs each.\n# Expected speedup: 3.8x\n# Usage: sbatch --gres=gpu:2 a.sh\n\
+        B=8  # effective = 8*4\necho \"Effective batch: $((B * 4))\"\n\
+        torchrun --standalone --nproc_per_node=${{SLURM_GPUS_ON_NODE:-4}} a.py --batch $B"
+    );
+    let ran = resize::resize(
+        &resize::job("--gres=gpu:4", &body),
+        &[],
+        "--gpus-per-node=8",
+    );
+    assert_holds(
+        &ran.stdout,
+        &[
+            "8 H100 GPUs each.\n# Usage",
+            "B=8\n",
+            "$((B * 8))",
+            "ON_NODE:-8}",
+        ],
+    );
+    assert_holds(
+        &ran.stderr,
+        &["line 6: see whether this comment still holds"],
+    );
+}
+
+#[test]
+fn a_conclusion_goes_with_its_premise() {
+    let body = format!(
+        "#SBATCH -c 8       # 4 cores per GPU\n\n# We start only one task, which starts the rest.\n\
+        # Therefore Slurm cannot bind them.\nsrun {TORCHRUN} --nproc_per_node=2 a.py"
+    );
+    let result = converted(&job(1, &body), "srun");
+    assert!(
+        !result.contains("Therefore") && result.contains("-c 4       # 4 cores per GPU"),
+        "{result}"
+    );
 }

@@ -168,3 +168,137 @@ fn a_banner_keeps_its_rules_and_its_title() {
         "{ran:?}"
     );
 }
+
+#[test]
+fn what_holds_on_one_node_only_is_declined() {
+    let local = "local_rank = int(os.environ['LOCAL_RANK'])\n";
+    for (before, program, reason) in [
+        ("cp d.tar /tmp", "", Some("own disk")),
+        ("tar xf d.tar -C $SLURM_TMPDIR", "", Some("own disk")),
+        ("cp /tmp/d.tar data", "", None),
+        ("", "Sampler(data, rank=local_rank)\n", Some("(a.py:4)")),
+        ("", "rank = local_rank\nmodel.to(rank)\n", None),
+        (
+            "",
+            "if local_rank == 0:\n    torch.save(model)\n",
+            Some("(a.py:4)"),
+        ),
+        (
+            "",
+            "if local_rank == 0:\n    print(1)\ntorch.save(model)\n",
+            None,
+        ),
+        (
+            "",
+            "if local_rank == 0:\n    open(cache)\nif get_rank() == 0:\n    save()\n",
+            None,
+        ),
+        (
+            "",
+            "import lightning\nfor fold in 1, 2:\n    lightning.Trainer(devices=4)\n",
+            Some("`num_nodes`"),
+        ),
+        (
+            "",
+            "import lightning\ndef work():\n    lightning.Trainer(devices=4)\n",
+            Some("`num_nodes`"),
+        ),
+    ] {
+        let body = format!("{before}\ntorchrun --standalone --nproc_per_node=4 a.py");
+        let text = format!("{GROUP}{local}{program}");
+        let ran = resize(&job("--gres=gpu:4", &body), &[("a.py", &text)], "--nodes=2");
+        assert!(
+            ran.code == i32::from(reason.is_some()) && ran.stderr.contains(reason.unwrap_or("")),
+            "{before} {program}: {ran:?}"
+        );
+    }
+}
+
+#[test]
+fn a_batch_that_is_shared_out_must_still_divide() {
+    let shares = "each = args.batch_size // world_size\n";
+    let declares = format!("parser.add_argument('--batch-size', default=24)\n{shares}");
+    for (arguments, program, code, said) in [
+        (" SOLVER.IMS_PER_BATCH 8", "", 1, "batch of 8 in a.sh:4"),
+        (" --batch-size=24", shares, 1, "batch of 24 in a.sh:4"),
+        (" --config c.yaml", shares, 1, "batch of 8 in c.yaml:2"),
+        ("", &declares, 1, "batch of 24 in a.py:3"),
+        (" --batch-size 32", &declares, 0, "workers 8 -> 16"),
+        (" --batch-size 8", "", 0, "workers 8 -> 16"),
+        (
+            "",
+            shares,
+            0,
+            "assumes that the batch that a.py:3 shares out",
+        ),
+    ] {
+        let text = format!("{GROUP}{program}");
+        let files = [("a.py", &text[..]), ("c.yaml", "base:\n  batch_size: 8\n")];
+        let ran = resize(&launched(arguments), &files, "--nodes=4");
+        assert!(
+            ran.code == code && ran.stderr.contains(said),
+            "{arguments}: {ran:?}"
+        );
+    }
+}
+
+#[test]
+fn counts_that_cannot_follow_are_declined() {
+    for (script, reason) in [
+        (launched(" -g 4"), "`-g` in a.sh:4"),
+        (
+            job("--gres=gpu:4", "mpirun --host localhost:4 -n 4 python a.py"),
+            "old hosts",
+        ),
+        (
+            launched("").replace("gpu:4", "gpu:4 --gpus-per-node=2"),
+            "and --gres for 4",
+        ),
+    ] {
+        let ran = resize(
+            &script,
+            &[("a.py", "import engine\nengine.launch()\n")],
+            "--gpus-per-node=8",
+        );
+        assert!(ran.code == 1 && ran.stderr.contains(reason), "{ran:?}");
+    }
+    let ran = resize(
+        &job("--gres=gpu:4", "torchrun a.py"),
+        &[("a.py", GROUP)],
+        "--gpus-per-node=8",
+    );
+    assert!(ran.stderr.contains("1 worker for 4 GPUs"), "{ran:?}");
+}
+
+#[test]
+fn a_workers_threads_do_not_grow_with_its_node() {
+    let script = launched("").replace("gpu:4\n", "gpu:4 -c 8\nexport OMP_NUM_THREADS=8\n");
+    let ran = resize(&script, &[], "--gpus-per-node=8");
+    assert!(
+        ran.stdout.contains("-c 16\nexport OMP_NUM_THREADS=8\n"),
+        "{ran:?}"
+    );
+}
+
+#[test]
+fn deepspeed_reaches_new_nodes_without_ssh() {
+    let body =
+        "scontrol show hostnames | sed 's/$/ slots=4/' >hosts\ndeepspeed --hostfile=hosts a.py";
+    for (release, code, said) in [
+        ("0.14.5", 0, "srun now starts"),
+        ("0.14.4", 1, "before 0.14.5"),
+    ] {
+        let files = [("requirements.txt", &format!("deepspeed=={release}")[..])];
+        let ran = resize(&job("-N 1 --gres=gpu:4", body), &files, "--nodes=2");
+        assert!(ran.code == code && ran.stderr.contains(said), "{ran:?}");
+    }
+}
+
+#[test]
+fn offloaded_state_is_named_when_the_memory_shrinks() {
+    let zero = r#"{"zero_optimization": {"offload_optimizer": {"device": "cpu"}}}"#;
+    for (size, is_named) in [("--nodes=1", true), ("--nodes=4", false)] {
+        let ran = resize(&launched(" --deepspeed z.json"), &[("z.json", zero)], size);
+        assert_eq!(ran.stderr.contains("z.json offloads"), is_named, "{ran:?}");
+    }
+}

@@ -150,6 +150,9 @@ pub fn idioms(job: &Job, shape: Shape) -> Vec<Span> {
         let names = ["SLURM_NNODES", "SLURM_JOB_NUM_NODES"];
         !before.trim_start().starts_with('#')
             && (before.ends_with("slots=")
+                || ["SLURM_GPUS_ON_NODE:-", "SLURM_GPUS_PER_NODE:-"]
+                    .iter()
+                    .any(|fallback| before.ends_with(fallback))
                 || factor('*').is_some_and(|rest| names.iter().any(|name| rest.ends_with(name)))
                     && !after.trim_start().starts_with('*')
                 || next.is_some_and(|rest| names.iter().any(|name| rest.starts_with(name)))

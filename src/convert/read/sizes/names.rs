@@ -67,6 +67,17 @@ pub fn scale_by_hint(name: &str, count: u64, shape: Shape) -> Option<Scale> {
         .find(|scale| scale.of(shape) == count)
 }
 
+/// The same for a short option. A 1 is any default.
+pub fn scale_by_letter(option: &str, count: u64, shape: Shape) -> Option<Scale> {
+    let scales: &[Scale] = match option {
+        "-g" | "-G" => &[Scale::GPUS, Scale::BOTH],
+        "-n" | "-N" => &[Scale::NODES, Scale::BOTH],
+        _ => &[],
+    };
+    let fits = |scale: &Scale| count > 1 && scale.of(shape) == count;
+    scales.iter().copied().find(fits)
+}
+
 fn is_among(word: &str, list: &str) -> bool {
     list.split_whitespace().any(|own| own == word)
 }

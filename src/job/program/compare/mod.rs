@@ -38,7 +38,9 @@ impl Effects {
     pub(super) fn is_in_place(&self, worker: Worker) -> bool {
         let has_rank = |group: &Group| group.rank.n == Some(worker.rank as i64);
         let is_own = |device: &Device| {
-            !device.is_own_view && device.index.n.is_none_or(|n| n == worker.local as i64)
+            !device.is_own_view
+                && device.index.n.is_none_or(|n| n == worker.local as i64)
+                && device.visible.is_none_or(|seen| worker.local < seen)
         };
         !self.groups.is_empty()
             && self.groups.iter().all(has_rank)

@@ -33,7 +33,9 @@ pub fn trainer<'a>(python: &mut Evaluator<'a, '_, '_>, path: &str, call: &Call<'
         LightningAge::New
     };
     let nodes = call.get(3, "num_nodes");
-    python.host.effects.lightning_needs_one_node = python.host.effects.lightning.is_none()
+    let effects = &mut python.host.effects;
+    effects.lightning_needs_one_node = (effects.lightning.is_none()
+        || effects.lightning_needs_one_node)
         && !call.more_args
         && nodes.is_none_or(|nodes| nodes.int() == Some(1) && nodes.origin.is_none());
     let asked = asked(python, call);
