@@ -249,7 +249,7 @@ fn write<'a>(
     bytes: &[u8],
     depth: Depth,
 ) -> Outcome<Outcome<Converted>> {
-    let (draft, at) = (
+    let (mut draft, at) = (
         emit::script(job, plan, depth)?,
         plan.launches[0].route.span(),
     );
@@ -263,6 +263,7 @@ fn write<'a>(
     Ok(fits.and_then(|()| {
         let faults = lint::findings(&new);
         verify::no_new_fault(job, &faults, at)?;
+        verify::tell_of_repairs(job, &faults, &mut draft.notes);
         Ok(Converted {
             product: Product {
                 bytes,

@@ -243,7 +243,17 @@ fn has_unknown_trainer(job: &Job, launch: &Launch) -> bool {
             .any(|group| arg.text().starts_with(group))
             && arg.value.known().is_none()
     });
-    let is_unread = job.settings(launch).files().any(|file| file.data.is_err());
+    let is_unknown = |[name, path]: &[Arg; 2]| {
+        let names_file = ["config", "cfg", "yaml"]
+            .iter()
+            .any(|own| name.text().contains(own));
+        names_file
+            && name.text().starts_with("--")
+            && !name.text().contains('=')
+            && path.value.suffix().is_empty()
+    };
+    let is_unread = job.settings(launch).files().any(|file| file.data.is_err())
+        || launch.program.args.array_windows().any(is_unknown);
     let is_counted = job.behaviour(launch).is_some_and(|own| {
         program::is_lightning(own)
             && own
@@ -392,8 +402,8 @@ fn in_code<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Shape) -> Ve
                 .map(Ok)
                 .contains(&digits.parse());
             let name = is_count
-                .then(|| own_files::assigned_name(file.line_before(at)))
-                .flatten();
+                .then(|| file.line_before(at))
+                .and_then(|start| own_files::assigned_name(start).or(divisor_name(start)));
             let is_given =
                 |name: &&str| job.settings(launch).get(&name.replace('-', "_")).is_some();
             found.extend(
@@ -403,4 +413,14 @@ fn in_code<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Shape) -> Ve
         }
     }
     found
+}
+
+/// What the number after `world_size // ` or `rank % ` stands for.
+fn divisor_name(start: &str) -> Option<&'static str> {
+    let dividend = start.trim_end().strip_suffix(['/', '%'])?;
+    let name = dividend
+        .trim_end_matches(['/', ' ', '(', ')'])
+        .to_ascii_lowercase();
+    let counts_workers = name.ends_with("world_size") || name.ends_with("rank");
+    (counts_workers && !start.contains('#')).then_some("gpus_per_node")
 }

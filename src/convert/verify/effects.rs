@@ -210,7 +210,9 @@ fn same_groups(was: &Effects, now: &Effects, to: Style) -> bool {
             && is_one_of_many(now)
             && (to != Style::Srun || !now.groups.is_empty() || now.read("SLURM_NTASKS").is_none());
     }
-    groups(was) == groups(now)
+    // A default that happens to be the job's size would not follow it.
+    let takes_size = |effects: &Effects| effects.groups.iter().all(|own| own.size.source.is_some());
+    groups(was) == groups(now) && (takes_size(now) || !takes_size(was))
 }
 
 /// `is_bound` says whether the worker sees only its own GPU, before and after.

@@ -6,7 +6,7 @@ mod effects;
 use std::cell::LazyCell;
 
 use crate::convert::emit::Draft;
-use crate::convert::outcome::{Declined, Outcome, decline};
+use crate::convert::outcome::{Declined, Notes, Outcome, decline};
 use crate::convert::plan::Plan;
 use crate::convert::plan::header::number;
 use crate::job::{Job, Launch};
@@ -126,6 +126,19 @@ pub fn new_fault<'f>(old: &Job, faults: &'f [Finding]) -> Option<&'f Finding> {
         .iter()
         .filter(is_grave)
         .find(|fault| !had.iter().any(|had| had.rule.name == fault.rule.name))
+}
+
+/// Tells of the faults that would have ended or stalled the original, and that the result is free of.
+pub fn tell_of_repairs(old: &Job, faults: &[Finding], notes: &mut Notes) {
+    let had = lint::findings(old);
+    let is_gone = |had: &&Finding| faults.iter().all(|own| own.rule.name != had.rule.name);
+    for fault in had.iter().filter(is_grave).filter(is_gone) {
+        let told = format!(
+            "the {} fault is gone, so the job may now do what it did not",
+            fault.rule.name
+        );
+        notes.tell(old, old.in_script(fault.span), told);
+    }
 }
 
 pub fn no_new_fault(old: &Job, faults: &[Finding], at: Span) -> Outcome<()> {

@@ -546,3 +546,25 @@ fn a_rank_argument_that_only_stands_in_for_the_variable_goes() {
         assert_eq!(adapter(&ran).is_some(), is_needed, "{ran:?}");
     }
 }
+
+#[test]
+fn a_default_that_equals_the_jobs_size_does_not_stand_for_it() {
+    let program = "if 'RANK' in os.environ:\n    rank, size = int(os.environ['RANK']), int(os.environ['WORLD_SIZE'])\n\
+        else:\n    rank, size = int(os.environ['SLURM_PROCID']), 4\n\
+        dist.init_process_group('nccl', rank=rank, world_size=size)\n";
+    let ran = convert(&per_node(), program, "srun");
+    assert!(
+        adapter(&ran).is_some_and(|own| own.contains("WORLD_SIZE=")),
+        "{ran:?}"
+    );
+}
+
+#[test]
+fn a_fault_that_the_new_launcher_repairs_is_named() {
+    let ran = convert(&per_gpu(), TORCH, "torchrun");
+    assert!(
+        ran.stderr
+            .contains("the missing-worker-variable fault is gone"),
+        "{ran:?}"
+    );
+}

@@ -33,6 +33,18 @@ fn one_that_keeps_to_the_old_size_is_declined_with_its_line() {
         ),
         (&launched(""), unseen, "", "a.py:2 to 8"),
         (
+            &launched(""),
+            "import engine\nengine.launch(engine.world_size // 4)\n",
+            "",
+            "a.py:2 to 8",
+        ),
+        (
+            &launched(" --yaml_file $1"),
+            "import lightning, engine\nengine.launch()\n",
+            "",
+            "which configuration",
+        ),
+        (
             &launched(" --config c.yaml"),
             "import engine\nengine.launch()\n",
             "lr: 4\nsystem:\n  gpu_count: 4\n",
