@@ -2,9 +2,7 @@
 
 use super::Draft;
 use super::preparation::first_remark;
-use crate::convert::plan::Plan;
 use crate::convert::words::names_in;
-use crate::convert::workload::Style;
 use crate::job;
 use crate::lint::wording::brief;
 use crate::text::edit::Edit;
@@ -15,21 +13,8 @@ const MAY_NOT_HOLD: &str = "see whether this comment still holds";
 const CONDITIONS: [&str; 6] = ["if", "when", "or", "alternatively", "otherwise", "unless"];
 /// A sentence that starts with one of these falls with the one before it.
 const CONCLUSIONS: [&str; 4] = ["Therefore", "So ", "Thus", "Hence"];
-/// A longer sentence explains more than the count or the name in it, so its owner should judge it.
-const MAX_DROPPED_LINES: usize = 2;
-/// Before a launcher's name, these show that another name can take its place.
-const LEADS: [&str; 6] = ["with ", "using ", "via ", "by ", "through ", "command for "];
-
-/// A sentence with one of these is about what only its own launcher does, so another name would not make it true.
-const PARTICULARS: [&str; 7] = [
-    "elastic",
-    "rendezvous",
-    "rdzv",
-    "c10d",
-    "standalone",
-    "deprecated",
-    "instead",
-];
+/// A comment with this many plain words in a row is a sentence, however it starts.
+const PLAIN_WORDS: usize = 4;
 
 /// The `lines` that assign `name`, with the comment above them if it names the variable or would be left with no code.
 pub fn with_own(draft: &Draft, lines: Span, name: &str) -> Span {
@@ -73,116 +58,6 @@ pub fn words(text: &str) -> Vec<String> {
         .collect()
 }
 
-pub fn after_relaunch(draft: &mut Draft, plan: &Plan, removed: &[&str]) {
-    let mut gone: Vec<String> = removed
-        .iter()
-        .filter(|name| name.contains('_'))
-        .map(|name| name.to_lowercase())
-        .collect();
-    let mut renamed = None;
-    for route in plan
-        .launches
-        .iter()
-        .map(|own| &own.route)
-        .filter(|route| route.from != Style::Srun || route.to == Style::Mpirun)
-    {
-        let options = route
-            .launcher()
-            .into_iter()
-            .flat_map(|launcher| &launcher.options.settings)
-            .filter(|own| own.typed.len() > 1);
-        gone.extend(
-            options
-                .flat_map(|own| {
-                    [
-                        format!("--{}", own.typed),
-                        own.typed.into(),
-                        own.typed.replace('-', "_"),
-                    ]
-                })
-                .filter(|word| word.contains(['-', '_'])),
-        );
-        let of_step = route
-            .step
-            .into_iter()
-            .flat_map(|step| &step.options.settings);
-        let dropped = of_step.filter(|own| draft.replaces(own.span()));
-        gone.extend(dropped.map(|own| format!("--{}", own.name())));
-        // accelerate and DeepSpeed are libraries too, which the program goes on using.
-        gone.extend(match route.from {
-            Style::Torchrun => vec![route.old_name().into(), "torch.distributed.run".into()],
-            Style::Srun | Style::Mpirun => vec![route.old_name().into()],
-            _ => Vec::new(),
-        });
-        renamed = Some((route.old_name(), route.to.name()));
-    }
-    gone.retain(|word| {
-        !draft
-            .edits
-            .iter()
-            .any(|edit| words(&edit.text).contains(word))
-    });
-    // A launch that was left keeps its comments true.
-    let renamed = renamed.filter(|_| plan.left.is_empty());
-    let changes_tasks = plan.header.changes_tasks();
-    let is_false = |text: &str, is_beside_change: bool| {
-        // A bound such as `>1` holds for any value.
-        let own = words(&text.replace(">1", ""));
-        let has = |stems: &[&str]| {
-            own.iter().any(|word| {
-                stems
-                    .iter()
-                    .any(|stem| word.trim_start_matches('-').starts_with(stem))
-            })
-        };
-        let is_number = |word: &String| {
-            word.starts_with(|c: char| c.is_ascii_digit()) || matches!(&word[..], "one" | "single")
-        };
-        let is_quantity =
-            own.iter().any(is_number) || has(&["match", "same", "equal", "must", "should", "only"]);
-        // Each worker still has a rank of its own.
-        let names_rank = own
-            .iter()
-            .any(|word| matches!(&word[..], "slurm_procid" | "slurm_localid"));
-        let relates_tasks = !names_rank
-            && has(&["task", "ntask"])
-            && (has(&["gpu", "device", "node"]) && is_quantity
-                || own
-                    .array_windows()
-                    .any(|[count, noun]| matches!(&count[..], "one" | "single") && noun == "task")
-                || has(&["gpu"])
-                    && own
-                        .iter()
-                        .any(|word| matches!(&word[..], "per" | "as" | "each")));
-        // Each GPU keeps its CPUs.
-        let is_share = !has(&["task", "ntask"])
-            && text.to_lowercase().trim_end().ends_with(" per gpu")
-            && has(&["core", "cpu"]);
-        let is_about_value = is_beside_change
-            && !is_share
-            && (is_quantity || has(&["gpu", "worker", "rank", "launcher"]));
-        let starts_old = renamed.is_some_and(|(old, _)| {
-            has(&["launch", "spawn", "worker", "processes"]) && own.iter().any(|word| word == old)
-        });
-        renamed.is_some() && own.iter().any(|word| gone.contains(word))
-            || starts_old
-            || changes_tasks && (relates_tasks || is_about_value)
-    };
-    let is_like_for_like = plan.launches.iter().all(|own| own.route.keeps_tasks());
-    let reworded = |text: &str, is_beside_change: bool| {
-        let named = renamed.and_then(|(old, new)| with_new_name(text, old, new, is_like_for_like));
-        let mut choices = named.into_iter().chain(without_aside(text));
-        choices.find(|text| !is_false(text, is_beside_change))
-    };
-    mend(draft, is_false, reworded);
-    if changes_tasks {
-        let signs = ["$SLURM_NTASKS", "${SLURM_NTASKS"];
-        point_to(draft, |text| {
-            is_usage(text) || signs.iter().any(|own| text.contains(own))
-        });
-    }
-}
-
 /// Does a comment show how to submit the job with other counts?
 pub fn is_usage(comment: &str) -> bool {
     let counts = ["--gres", "--gpus", "--ntasks", "GPUS=", "NPROC="];
@@ -209,50 +84,9 @@ pub fn point_to(draft: &mut Draft, is_doubtful: impl Fn(&str) -> bool) {
 }
 
 /// A sentence without its closing remark in brackets, as in `# Start training (one task per GPU)`.
-fn without_aside(text: &str) -> Option<String> {
+pub fn without_aside(text: &str) -> Option<String> {
     let (main, _) = text.trim_end().strip_suffix(')')?.split_once(" (")?;
     (words(main).len() > 1 && text.matches('(').count() == 1).then(|| main.trim_end().into())
-}
-
-/// A sentence with the new launcher's name, if it holds for that as it did for the old.
-pub fn with_new_name(text: &str, old: &str, new: &str, is_like_for_like: bool) -> Option<String> {
-    let small = text.to_ascii_lowercase();
-    let at = small.find(old)?;
-    let (before, after) = (&small[..at], &small[at + old.len()..]);
-    let is_plain = !PARTICULARS.iter().any(|word| small.contains(word)) && !small.contains(new);
-    // What follows may be a ruled line, or a short aside such as `(DDP)`.
-    let is_means = LEADS.iter().any(|lead| before.ends_with(lead))
-        && (!after.contains(char::is_alphanumeric)
-            || is_plain
-                && [" on ", " across "]
-                    .iter()
-                    .any(|own| after.starts_with(own))
-                && !after.contains("each")
-                && !after.contains("per ")
-            || is_plain
-                && after.starts_with(" (")
-                && words(after)
-                    .iter()
-                    .filter(|own| own.contains(char::is_alphanumeric))
-                    .count()
-                    == 1);
-    let is_general = is_like_for_like
-        && is_plain
-        // accelerate and DeepSpeed are libraries too.
-        && old.starts_with("torch");
-    let is_capitals = !text[at..at + old.len()].contains(char::is_lowercase);
-    let new = if is_capitals {
-        new.to_uppercase()
-    } else {
-        new.into()
-    };
-    let rest = &text[at + old.len()..];
-    let rest = if is_general {
-        rest.replace(old, &new)
-    } else {
-        rest.into()
-    };
-    (is_means || is_general).then(|| format!("{}{new}{rest}", &text[..at]))
 }
 
 /// Drops each sentence that `is_false`, unless it can be `reworded`. Both are also told whether it stands by a directive that changes.
@@ -329,6 +163,7 @@ pub fn mend(
             .is_some_and(|first| first == "otherwise");
         let is_fragment = is_answered
             || above.starts_with("# ")
+                && above.contains(char::is_alphanumeric)
                 && !above.trim_end().ends_with('.')
                 && text
                     .trim_start_matches(['#', ' '])
@@ -338,9 +173,7 @@ pub fn mend(
             && job.header.directive_at(below).is_none();
         if let Some(new) = reworded(text, is_beside_change).filter(|_| !heads_code) {
             reword(draft, sentence, new);
-        } else if is_alone(sentence)
-            && (is_fragment || heads_code || text.lines().count() > MAX_DROPPED_LINES)
-        {
+        } else if is_alone(sentence) && (is_fragment || heads_code) {
             draft.tell(sentence, MAY_NOT_HOLD);
         } else {
             remove(draft, sentence);
@@ -365,7 +198,16 @@ fn is_code(comment: &str) -> bool {
     let text = comment.trim_start_matches(['#', ' ', '\t']).trim_end();
     let first = text.split(' ').next().unwrap_or("");
     // As in `--wait=60: give the others a minute`.
-    let explains = first.starts_with("--") && first.ends_with(':');
+    let is_plain = |word: &&str| {
+        word.trim_end_matches([':', ',', '.'])
+            .chars()
+            .all(|c| c.is_ascii_lowercase())
+    };
+    let own = Vec::from_iter(text.split(" #").next().unwrap_or(text).split_whitespace());
+    let explains = first.starts_with("--") && first.ends_with(':')
+        || own
+            .array_windows::<PLAIN_WORDS>()
+            .any(|row| row.iter().all(is_plain));
     let is_command = [
         "srun",
         "sbatch",
@@ -382,7 +224,7 @@ fn is_code(comment: &str) -> bool {
     comment.starts_with("#!")
         || job::pragma(comment).is_some()
         || first.starts_with(['-', '$']) && first.len() > 1 && !explains
-        || first == "SBATCH"
+        || first == "SBATCH" && !explains
         || first.contains('=') && first.contains(char::is_alphanumeric) && !explains
         || text.ends_with('\\')
         || is_command

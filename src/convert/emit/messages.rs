@@ -1,11 +1,12 @@
 //! Keeps true what the script prints about its launch.
 
 use super::Draft;
-use super::comments::{with_new_name, words};
+use super::comments::words;
+use super::outdated::with_new_name;
 use crate::convert::plan::Plan;
 use crate::convert::workload::Style;
 use crate::lint::wording::brief;
-use crate::shell::syntax::ast::{self, Command, Link};
+use crate::shell::syntax::ast::{self, Block, Command, Link, Statement};
 use crate::text::edit::Edit;
 use crate::text::source::Span;
 
@@ -42,24 +43,34 @@ pub fn mend(
     is_false: impl Fn(&str) -> bool,
     reworded: impl Fn(&str) -> Option<String>,
 ) {
-    ast::walk(draft.job.syntax.body, &mut |statement| {
+    let job = draft.job;
+    let mut visit = |statement: &Statement| {
         let Command::Simple {
             words: [name, ..], ..
         } = statement.command
         else {
             return;
         };
-        let (span, text) = (statement.text.span(), statement.text.as_str());
+        let span = statement.text.span();
+        // What a command prints into it cannot be reworded.
+        let start = job.text(span).rfind([')', '`']).filter(|_| {
+            statement.text.as_str().contains("$(") || statement.text.as_str().contains('`')
+        });
+        let kept = &job.text(span)[..start.map_or(0, |at| at + 1)];
+        let span = Span {
+            start: span.start + kept.len() as u32,
+            ..span
+        };
+        let text = job.text(span);
         let is_message = name.plain() == Some("echo")
             && statement.redirects.is_empty()
             && statement.link != Link::Pipe
-            && words(text).len() > MIN_WORDS
-            && !text.contains('`')
-            && !text.contains("$(");
+            && words(statement.text.as_str()).len() > MIN_WORDS
+            && span.in_script();
         if !is_message || !is_false(text) || draft.replaces(span) {
             return;
         }
-        let sentence = text.trim_end_matches(['"', '\'']);
+        let sentence = text.trim_end_matches(['"', '\'', '\\']);
         let span = Span {
             end: span.start + sentence.len() as u32,
             ..span
@@ -70,12 +81,24 @@ pub fn mend(
                     span,
                     format!(
                         "this message is now `{}`",
-                        brief(&format!("{new}{}", &text[sentence.len()..]))
+                        brief(&format!("{kept}{new}{}", &text[sentence.len()..]))
                     ),
                 );
                 draft.edit(Edit::replace(span, new));
             }
             None => draft.tell(span, MAY_NOT_HOLD),
         }
-    });
+    };
+    let mut blocks = Vec::from_iter(
+        [job.syntax.body]
+            .into_iter()
+            .chain(job.trace.scripts.iter().copied()),
+    );
+    // A loop meets the same script many times.
+    let start = |block: &Block| block.first().map(|own| own.text.span());
+    blocks.sort_by_key(start);
+    blocks.dedup_by_key(|block| start(block));
+    blocks
+        .into_iter()
+        .for_each(|block| ast::walk(block, &mut visit));
 }

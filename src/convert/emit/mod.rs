@@ -10,6 +10,7 @@ pub mod messages;
 mod mpirun;
 mod names;
 mod other_steps;
+mod outdated;
 pub mod preparation;
 pub mod splice;
 pub mod steps;
@@ -51,7 +52,7 @@ pub fn script<'j, 'a>(
         .zip(spans().max())
         .map(|(first, last)| first.to(last));
     let removed = cleanup::after_relaunch(&mut draft, plan);
-    comments::after_relaunch(&mut draft, plan, &removed);
+    outdated::after_relaunch(&mut draft, plan, &removed);
     messages::after_relaunch(&mut draft, plan);
     names::after_relaunch(&mut draft, plan);
     Ok(draft)

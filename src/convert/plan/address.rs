@@ -110,7 +110,9 @@ pub fn choose(route: &Route, fitted: &Fitted) -> Outcome<Address> {
             is_dynamic: was_dynamic,
         } => {
             // For one machine, accelerate gives c10d no endpoint, so that all such jobs of a node would meet.
-            let has_one = route.launch.nodes().is_some_and(|nodes| nodes.n == 1);
+            // An arm that was picked for the conversion may only ever run with more.
+            let has_one = route.launch.nodes().is_some_and(|nodes| nodes.n == 1)
+                && (one_node || job.subject.given_tests.is_empty());
             let keeps_dynamic = to == Style::Torchrun || to == Style::Accelerate && !has_one;
             address.is_dynamic = was_dynamic && keeps_dynamic
                 || is_textbook && host.is_some_and(is_first_node) && !one_node;
@@ -192,8 +194,15 @@ fn at_hand<'a>(route: &Route<'_, 'a>, name: &str) -> Option<Value<'a>> {
 /// The script's own variable for the job's first node.
 pub fn first_node_variable(job: &Job, launch: &Launch) -> Option<Word> {
     let variables = launch.outer_environment().variables.iter();
+    // A loop's variable or `NO_PROXY` may hold it only by chance.
+    let is_meant = |name: &str| {
+        let name = name.to_ascii_lowercase();
+        ["master", "head", "main", "primary"]
+            .iter()
+            .any(|own| name.contains(own))
+    };
     let own = variables
-        .filter(|(_, own)| own.items.len() == 1)
+        .filter(|(name, own)| own.items.len() == 1 && is_meant(name))
         .map(|own| own.0);
     let mut names = ["MASTER_ADDR"].into_iter().chain(own);
     let name = names.find(|name| set_above(job, launch, name).is_some_and(is_first_node))?;
@@ -211,7 +220,8 @@ pub fn has_port(job: &Job, launch: &Launch) -> bool {
                 .is_some_and(|port| port.value.text == "0")
     });
     set_above(job, launch, "MASTER_PORT").is_some_and(|own| {
-        !own.text.is_empty() && !(was_free && own.known().is_some() && !job.request.exclusive)
+        let may_clash = was_free && own.known().is_some() && !job.request.exclusive;
+        !own.text.is_empty() && !may_clash
     })
 }
 
@@ -220,7 +230,12 @@ fn set_above<'a>(job: &Job, launch: &Launch<'a>, name: &str) -> Option<Value<'a>
     let launcher = launch.launcher.iter().flat_map(|own| own.words.first());
     let first = launcher.chain(launch.program.words.first()).next()?;
     let set = launch.outer_environment().get(name)?.span;
-    assigned(job, launch, name).filter(|_| set.in_script() && set < first.value.span())
+    // One that is set for a single command, or in an inner shell, is not there when the launch's words are expanded.
+    let mut sets = job.trace.assignments.iter();
+    let is_of_batch_shell = sets.any(|own| own.span == set && own.context.process == 0)
+        && !job.call(launch.call).span().contains(set);
+    assigned(job, launch, name)
+        .filter(|_| is_of_batch_shell && set.in_script() && set < first.value.span())
 }
 
 /// A variable that the batch shell sets on every way here.

@@ -19,16 +19,9 @@ pub fn tell(plan: &LaunchPlan, notes: &mut Notes) {
         format!("{new} now starts the {workers} of each node, in place of {old}"),
     );
     if let Some(signal) = plan.ignored_signal {
-        notes.add(Note::General(format!(
-            "{new} ignores {signal}, which --signal sends for the workers"
+        notes.add(Note::Assumes(format!(
+            "the site sends {signal} to the children of a task too, since {new} ignores it and does not hand it on"
         )));
-        if route.from == Style::Srun
-            && (route.source.behaviour.is_none() || !program::handles_signals(job))
-        {
-            notes.add(Note::Assumes(format!(
-                "the program sets its own handler for {signal}, and does not leave that to Lightning"
-            )));
-        }
     }
     let name = route
         .launch

@@ -8,6 +8,7 @@ mod exports;
 pub mod header;
 pub mod obstacles;
 mod options;
+mod peers;
 mod route;
 pub mod task_count;
 

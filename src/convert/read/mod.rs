@@ -139,7 +139,7 @@ fn source<'j, 'a>(
     };
     let is_on_one_node = stays_on_one_node(job, launch, rendezvous, goal)
         || launch.nodes().is_some_and(|nodes| nodes.n == 1)
-            && behaviour.is_some_and(program::needs_one_node);
+            && found.is_some_and(program::needs_one_node);
     let is_alone = is_inline
         || !task::runs_unknown_code(
             job,

@@ -167,6 +167,17 @@ pub fn is_whole_launch(job: &Job, launch: &Launch) -> Outcome<()> {
             "start the workers with one srun",
         );
     }
+    let has_program =
+        (launch.program.words.first()).is_some_and(|own| !own.text().trim().is_empty());
+    if !has_program && job.is_cut_short(launch.call) {
+        let reason = "a broken line continuation has cut short this launch before its program";
+        return decline(
+            job,
+            at,
+            reason,
+            "first repair what `sbatchlint check` reports",
+        );
+    }
     let Some(launcher) = launch.launcher.as_deref() else {
         let Tasks::Passing(test) = launch.tasks else {
             return Ok(());

@@ -280,7 +280,10 @@ fn lists(draft: &mut Draft, old: Shape, new: Shape) -> Outcome<()> {
             .join(",")
     };
     for list in lists {
-        let Some(items) = list.literal().map(|text| text.trim_matches(['[', ']'])) else {
+        let Some(items) = list
+            .literal()
+            .map(|text| text.trim_matches(['[', ']', ',']))
+        else {
             continue;
         };
         if items.split(',').count() as u64 != Scale::GPUS.of(old)

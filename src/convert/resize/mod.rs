@@ -7,8 +7,10 @@ mod header;
 mod one_node;
 mod own_files;
 mod program;
+mod sentences;
 mod shell;
 mod spread;
+mod stale;
 
 use bumpalo::Bump;
 
@@ -58,11 +60,10 @@ pub fn resize<'a>(
         shell::can_follow(&job, old, new)?;
         header::write_counts(&mut draft, old, new)?;
         let spread = spread::write(&mut draft, old, new)?;
-        for (index, launch) in job.launches.iter().enumerate() {
-            let is_work = !launch.is_housekeeping() && sizes::is_whole(&job, launch, old);
-            if is_work && old.nodes == 1 && new.nodes > 1 {
-                one_node::can_leave(&job, launch, spread.contains(&index), &mut draft.notes)?;
-            }
+        if old.nodes == 1 && new.nodes > 1 {
+            working_launches(&job)
+                .filter(|launch| sizes::is_whole(&job, launch, old))
+                .try_for_each(|launch| one_node::can_leave(&job, launch))?;
         }
         checks = counts::write(&mut draft, old, new, &spread)?;
         comments::mend(&mut draft, old, new);

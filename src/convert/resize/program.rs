@@ -1,12 +1,12 @@
 //! Checks that a program follows the new size, by what it does before and after, and by the counts in its files.
 
+use super::batch;
 use super::counts::Check;
-use super::{batch, own_files};
+use super::stale::{self, Stale};
 use crate::convert::outcome::{Note, Notes, Outcome, decline, place};
 use crate::convert::read::program;
 use crate::convert::read::sizes::{self, Key, Scale, Shape};
 use crate::doubt::Doubt;
-use crate::job::files::Data;
 use crate::job::program::Behaviour;
 use crate::job::program::effects::Failure;
 use crate::job::{Job, Launch};
@@ -14,20 +14,8 @@ use crate::lint::wording::{brief, plural};
 use crate::shell::{Arg, base_name};
 use crate::text::source::Span;
 
-/// Counts are looked for this many maps deep in a configuration.
-const MAX_DEPTH: usize = 4;
 /// Hydra's groups that usually hold a trainer's counts.
 const TRAINER_GROUPS: [&str; 2] = ["experiment=", "trainer="];
-
-/// A count that the resize has not changed.
-struct Stale {
-    name: String,
-    /// `NOWHERE` in a file that only the program opens.
-    span: Span,
-    /// As in `train.yaml:12`.
-    line: String,
-    due: u64,
-}
 
 pub fn has_followed<'a>(
     job: &Job<'a>,
@@ -67,6 +55,11 @@ pub fn has_followed<'a>(
         if let Some((was, now)) = before.workers().zip(after.workers()) {
             batch::divides(job, before, (was.n, now.n), notes)?;
         }
+        if let Some(line) = own_gpu_list(job, before).filter(|_| new.gpus > old.gpus) {
+            let reason =
+                format!("the program lists its own GPUs ({line}), and may not see the new ones");
+            return decline(job, at, reason, format!("remove {line}"));
+        }
         if let Some(file) = offloading(job).filter(|_| Scale::BOTH.of(new) < Scale::BOTH.of(old)) {
             notes.add(Note::Assumes(format!(
                 "the state that {file} offloads to the CPUs still fits, in less memory"
@@ -81,10 +74,7 @@ pub fn has_followed<'a>(
                 .iter()
                 .any(|check| stale.span.contains(check.0.value.span()))
         };
-        let mut counts = in_configuration(job, before, old, new);
-        counts.extend(seen.map_or(Vec::new(), |_| in_code(job, before, old, new)));
-        counts.extend(in_own_files(job, before, old, new));
-        counts.extend(in_options((job, before), (resized, after), old, new));
+        let counts = stale::all((job, before), (resized, after), old, new);
         for Stale {
             name,
             span,
@@ -92,7 +82,7 @@ pub fn has_followed<'a>(
             due,
         } in counts.into_iter().filter(|own| !is_settled(own))
         {
-            if !takes_size {
+            if !takes_size || !span.in_script() && is_only_read(job, &name) {
                 let reason = format!(
                     "`{name}` in {line} holds the old count, and may be what the program goes by"
                 );
@@ -134,7 +124,8 @@ pub fn has_followed<'a>(
                 brief(job.text(word))
             )));
         }
-        if !is_understood && !job.is_opaque(before) {
+        let may_work = before.program.is_python() || !before.is_direct();
+        if !is_understood && may_work && !job.is_opaque(before) {
             let name = before.program.entry_word().map(|word| word.text());
             let name = base_name(name.unwrap_or(before.program.name()));
             notes.add(Note::Assumes(format!(
@@ -201,6 +192,17 @@ fn lag(was: &Behaviour, now: &Behaviour, old: Shape, new: Shape) -> Option<(Span
     if let Some(span) = fixed(&used) {
         return Some((span, format!("still uses {}", plural(old.gpus, "GPU"))));
     }
+    let size = |own: &Behaviour| {
+        let group = own.members().first()?.group;
+        Some((group.size.n? as u64, group.site.span))
+    };
+    if let Some(((before, _), (after, span))) = size(was).zip(size(now))
+        && [before, after] == [Scale::BOTH.of(old); 2]
+        && after > 1
+        && after != Scale::BOTH.of(new)
+    {
+        return Some((span, format!("still forms a group of {after}")));
+    }
     let failure = new_failure(was, now).filter(|failure| !failure.site.is_conditional())?;
     Some((failure.site.span, "stops with an error".into()))
 }
@@ -222,6 +224,45 @@ fn new_failure<'b>(was: &Behaviour, now: &'b Behaviour) -> Option<&'b Failure> {
         .is_none_or(Failure::is_plain_exit);
     failures(now)
         .find(|own| was_followed && failures(was).all(|had| had.site.span != own.site.span))
+}
+
+/// Does the program take this key from its configuration, and never work it out itself?
+fn is_only_read(job: &Job, key: &str) -> bool {
+    let attribute = format!("cfg.{key}");
+    let is_assigned = |place: Span| {
+        job.file(place)
+            .line_after(place.end as usize)
+            .starts_with(" = ")
+    };
+    let getter = format!("cfg.get(\"{key}\"");
+    (job.python_mentions(&attribute) || job.python_mentions(&getter))
+        && !job.python_places(&attribute).any(is_assigned)
+}
+
+/// Where the program sets `CUDA_VISIBLE_DEVICES` to something that neither a rank nor the script gives.
+fn own_gpu_list(job: &Job, launch: &Launch) -> Option<String> {
+    const NAME: &str = "CUDA_VISIBLE_DEVICES";
+    let is_set = job
+        .behaviour(launch)?
+        .first()
+        .sets
+        .iter()
+        .any(|own| own == NAME);
+    let is_given = (launch.program.args.iter()).any(|arg| arg.text().contains("0,1"));
+    let is_fixed = |&place: &Span| {
+        let file = job.file(place);
+        let after = file.line_after(place.end as usize).to_ascii_lowercase();
+        let value = after
+            .trim_start_matches(['"', '\'', ']', ' '])
+            .strip_prefix("= ");
+        value.is_some_and(|value| {
+            !["rank", "local", "range"]
+                .iter()
+                .any(|own| value.contains(own))
+        }) && !file.line_before(place.start as usize).contains('#')
+    };
+    let span = job.python_places(NAME).find(is_fixed)?;
+    (is_set && !is_given).then(|| place(job, span))
 }
 
 /// The configuration that keeps a model's state in the nodes' memory. That does not shrink with the job.
@@ -263,164 +304,4 @@ fn has_unknown_trainer(job: &Job, launch: &Launch) -> bool {
                 .any(|group| group.size.n > Some(1))
     });
     picks_group || is_unread && job.python_mentions("lightning") && !is_counted
-}
-
-/// The new value of a count with this name, if it changes.
-fn due(name: &str, text: &str, old: Shape, new: Shape) -> Option<u64> {
-    let count = text.parse().ok()?;
-    let due = sizes::scale_by_name(name, count, old)?.apply(count, old, new)?;
-    (due != count).then_some(due)
-}
-
-fn stale(
-    job: &Job,
-    name: &str,
-    (text, span): (&str, Span),
-    old: Shape,
-    new: Shape,
-) -> Option<Stale> {
-    due(name, text, old, new).map(|due| Stale {
-        name: name.into(),
-        span,
-        line: place(job, span),
-        due,
-    })
-}
-
-/// Options that still hold the old count, under names that are too vague to rewrite them.
-fn in_options<'a>(
-    (job, before): (&Job<'a>, &Launch<'a>),
-    (resized, after): (&Job<'a>, &Launch<'a>),
-    old: Shape,
-    new: Shape,
-) -> Vec<Stale> {
-    let kept = |name: &'a str| {
-        let (value, span) = Key::Setting(name).value(job, before)?;
-        let (now, _) = Key::Setting(name).value(resized, after)?;
-        let count = value.text.parse().ok().filter(|_| now.text == value.text)?;
-        let due = sizes::scale_by_hint(name, count, old)?.apply(count, old, new)?;
-        // A name that is known has been settled by now.
-        (due != count && sizes::scale_by_name(name, count, old).is_none()).then(|| Stale {
-            name: name.into(),
-            span,
-            line: place(job, span),
-            due,
-        })
-    };
-    let short = |([name, value], [_, now]): (&[Arg; 2], &[Arg; 2])| {
-        let count = value
-            .text()
-            .parse()
-            .ok()
-            .filter(|_| now.text() == value.text())?;
-        let due = sizes::scale_by_letter(name.text(), count, old)?.apply(count, old, new)?;
-        (due != count).then(|| Stale {
-            name: name.text().into(),
-            span: value.span(),
-            line: place(job, value.span()),
-            due,
-        })
-    };
-    let pairs = (before.program.args.array_windows()).zip(after.program.args.array_windows());
-    let long = sizes::other_options(before).filter_map(kept);
-    long.chain(pairs.filter_map(short)).collect()
-}
-
-fn in_own_files<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Shape) -> Vec<Stale> {
-    let settings = job.settings(launch);
-    let is_given = |name: &str| {
-        let dotted = format!("trainer.{name}");
-        settings.get(name).or(settings.get(&dotted)).is_some()
-    };
-    let stale = |entry: own_files::Entry| {
-        let due = due(entry.name, entry.value, old, new).filter(|_| !is_given(entry.name))?;
-        Some(Stale {
-            name: entry.name.into(),
-            span: Span::NOWHERE,
-            line: entry.line(),
-            due,
-        })
-    };
-    let entries = own_files::entries(job, launch, false);
-    entries.filter_map(stale).collect()
-}
-
-fn in_configuration<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Shape) -> Vec<Stale> {
-    let settings = job.settings(launch);
-    let files = settings
-        .files()
-        .filter_map(|file| Some((file.package.to_owned(), file.data.ok()?, 0)));
-    let (mut open, mut found): (Vec<(String, Data, usize)>, Vec<Stale>) =
-        (files.collect(), Vec::new());
-    while let Some((path, data, depth)) = open.pop() {
-        // Under `hydra` are the settings of its own launchers, which a batch script does not use.
-        for (key, inner) in data
-            .entries()
-            .filter(|(key, _)| depth < MAX_DEPTH && *key != "hydra")
-        {
-            let name = if path.is_empty() {
-                key.into()
-            } else {
-                format!("{path}.{key}")
-            };
-            // LightningCLI's file may have a section for each subcommand, which the options leave out.
-            let is_in_force = || {
-                let option = name
-                    .strip_prefix("fit.")
-                    .and_then(|rest| settings.get(rest));
-                option
-                    .or(settings.get(&name))
-                    .is_some_and(|own| own.span == inner.span())
-            };
-            let Some(word) = inner.arg() else {
-                let listed = inner.items().count().to_string();
-                let is_of_gpus = ["devices", "gpus", "gpu_ids"].contains(&key) && old.gpus > 1;
-                let count =
-                    stale(job, "devices", (&listed, inner.span()), old, new).filter(|_| is_of_gpus);
-
-                found.extend(count.filter(|_| is_in_force()).map(|own| Stale {
-                    name: name.clone(),
-                    ..own
-                }));
-                open.push((name, inner, depth + 1));
-                continue;
-            };
-            let count = stale(job, &name, (word.text(), inner.span()), old, new);
-            found.extend(count.filter(|_| is_in_force()));
-        }
-    }
-    found
-}
-
-/// Constants and the defaults of options, as in `N_GPUS = 4` and `add_argument("--gpus", default=4)`. A 1 is any default.
-fn in_code<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Shape) -> Vec<Stale> {
-    let mut found = Vec::new();
-    for (number, file) in job.python_files() {
-        for (at, digits) in sizes::numbers(&file.text).filter(|(_, digits)| *digits != "1") {
-            let span = Span::new(number, at..at + digits.len());
-            let is_count = [old.nodes, old.gpus, old.nodes.saturating_mul(old.gpus)]
-                .map(Ok)
-                .contains(&digits.parse());
-            let name = is_count
-                .then(|| file.line_before(at))
-                .and_then(|start| own_files::assigned_name(start).or(divisor_name(start)));
-            let is_given =
-                |name: &&str| job.settings(launch).get(&name.replace('-', "_")).is_some();
-            found.extend(
-                name.filter(|name| !is_given(name))
-                    .and_then(|name| stale(job, name, (digits, span), old, new)),
-            );
-        }
-    }
-    found
-}
-
-/// What the number after `world_size // ` or `rank % ` stands for.
-fn divisor_name(start: &str) -> Option<&'static str> {
-    let dividend = start.trim_end().strip_suffix(['/', '%'])?;
-    let name = dividend
-        .trim_end_matches(['/', ' ', '(', ')'])
-        .to_ascii_lowercase();
-    let counts_workers = name.ends_with("world_size") || name.ends_with("rank");
-    (counts_workers && !start.contains('#')).then_some("gpus_per_node")
 }

@@ -53,6 +53,19 @@ pub fn can_follow(job: &Job, old: Shape, new: Shape) -> Outcome<()> {
             );
         }
     }
+    let uses_whole_node = |launch: &&Launch| {
+        let each = launch.workers_per_node();
+        !sizes::is_whole(job, launch, old)
+            && each.is_some_and(|each| each.n == old.gpus && each.n > 1)
+    };
+    if let Some(launch) = working_launches(job)
+        .find(uses_whole_node)
+        .filter(|_| old.gpus != new.gpus)
+    {
+        let reason =
+            "this launch runs on some of the job's nodes, with a worker for each of the old GPUs";
+        return decline(job, job.launch_span(launch), reason, "resize it by hand");
+    }
     let steps = working_launches(job).filter_map(|launch| job.step_of(launch));
     let lists_slots = |own: &&Setting| own.typed != "f" && own.value().text.contains(':');
     if let Some(hosts) = steps

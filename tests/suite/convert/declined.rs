@@ -175,6 +175,12 @@ fn what_cannot_stay_the_same_job_is_declined_at_its_line() {
         ("2\nsrun python mpi_pi.py", "torchrun", 4, "seem to use MPI"),
         ("2\nmpirun python a.py", "srun", 4, "seem to use MPI"),
         (
+            "1\nsrun torchrun --nnodes=2 --nproc_per_node=2 \\  # two\n  --rdzv_id 1 a.py",
+            "accelerate",
+            4,
+            "cut short",
+        ),
+        (
             "2 --signal=USR1@60\nsrun python a.py",
             "mpirun",
             3,
@@ -184,13 +190,13 @@ fn what_cannot_stay_the_same_job_is_declined_at_its_line() {
             "2 --signal=TERM@60\nsrun python a.py",
             "torchrun",
             3,
-            "would also reach torchrun",
+            "is for the workers",
         ),
         (
             "2 --signal=SIGUSR1@90\nsrun python a.py",
             "torchrun",
             3,
-            "Lightning saves a checkpoint",
+            "is for the workers",
         ),
         (
             "2\ntrap 'kill -USR1 $!' USR1\nsrun python a.py &\nwait",

@@ -107,16 +107,10 @@ fn a_message_keeps_a_count_that_slurm_no_longer_gives() {
 
 #[test]
 fn what_was_worked_out_for_the_old_size_follows_or_goes() {
-    let body = format!(
-        "# Runs on 1 node with 4 H100 GPUs each.\n# Expected speedup: 3.8x\n# Usage: sbatch --gres=gpu:2 a.sh\n\
+    let body = "# Runs on 1 node with 4 H100 GPUs each.\n# Expected speedup: 3.8x\n# Usage: sbatch --gres=gpu:2 a.sh\n\
         B=8  # effective = 8*4\necho \"Effective batch: $((B * 4))\"\n\
-        torchrun --standalone --nproc_per_node=${{SLURM_GPUS_ON_NODE:-4}} a.py --batch $B"
-    );
-    let ran = resize::resize(
-        &resize::job("--gres=gpu:4", &body),
-        &[],
-        "--gpus-per-node=8",
-    );
+        torchrun --standalone --nproc_per_node=${SLURM_GPUS_ON_NODE:-4} a.py --batch $B";
+    let ran = resize::resize(&resize::job("--gres=gpu:4", body), &[], "--gpus-per-node=8");
     assert_holds(
         &ran.stdout,
         &[
@@ -143,4 +137,44 @@ fn a_conclusion_goes_with_its_premise() {
         !result.contains("Therefore") && result.contains("-c 4       # 4 cores per GPU"),
         "{result}"
     );
+}
+
+#[test]
+fn an_old_count_is_known_in_any_spelling() {
+    for (comment, after) in [
+        (
+            "# --ntasks=1 is right, since the launcher starts the rest",
+            "",
+        ),
+        ("# 单机训练", ""),
+        (
+            "# We take 1 node, and each node has 4 GPUs",
+            "# We take 2 nodes, and each node has 4 GPUs",
+        ),
+        (
+            "# Request 4 GPUs on a single node",
+            "# Request 4 GPUs on each node",
+        ),
+        (
+            "# The nodes to use (one node is enough)",
+            "# The nodes to use",
+        ),
+    ] {
+        let body = format!("{comment}\ncd work\ntorchrun --standalone --nproc_per_node=4 a.py");
+        let ran = resize::resize(
+            &resize::job("--nodes=1 --ntasks=1 --gres=gpu:4", &body),
+            &[],
+            "--nodes=2",
+        );
+        assert_holds(&ran.stdout, &[&format!("\n{after}\ncd work")]);
+    }
+}
+
+#[test]
+fn a_message_inside_a_tasks_shell_is_kept_true() {
+    let body = format!(
+        "srun bash -c 'echo [$(date)] launching torchrun; {TORCHRUN} --nproc_per_node=2 a.py'"
+    );
+    let result = converted(&job(1, &body.replace("$(hostname)", "node1")), "accelerate");
+    assert_holds(&result, &["[$(date)] launching accelerate;"]);
 }

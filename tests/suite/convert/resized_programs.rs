@@ -188,6 +188,21 @@ fn what_holds_on_one_node_only_is_declined() {
         ("cp d.tar /tmp", "", Some("own disk")),
         ("tar xf d.tar -C $SLURM_TMPDIR", "", Some("own disk")),
         ("cp /tmp/d.tar data", "", None),
+        (
+            "",
+            "class Loop:\n    def __init__(self):\n        self.gpu = int(os.environ[\"LOCAL_RANK\"])\n    def run(self):\n        if self.gpu == 0:\n            self.save()\n",
+            Some("(a.py:8)"),
+        ),
+        (
+            "",
+            "if local_rank == 0:\n    wandb.init()\nif get_rank() == 0:\n    save()\n",
+            Some("(a.py:4)"),
+        ),
+        (
+            "",
+            "for i in range(world_size):\n    torch.cuda.get_device_name(i)\n",
+            Some("numbers a node's GPUs"),
+        ),
         ("", "Sampler(data, rank=local_rank)\n", Some("(a.py:4)")),
         ("", "rank = local_rank\nmodel.to(rank)\n", None),
         (
@@ -259,6 +274,10 @@ fn counts_that_cannot_follow_are_declined() {
     for (script, reason) in [
         (launched(" -g 4"), "`-g` in a.sh:4"),
         (
+            launched("\ntorchrun --standalone --nproc_per_node=4 a.py"),
+            "some of the job's nodes",
+        ),
+        (
             job("--gres=gpu:4", "mpirun --host localhost:4 -n 4 python a.py"),
             "old hosts",
         ),
@@ -312,5 +331,56 @@ fn offloaded_state_is_named_when_the_memory_shrinks() {
     for (size, is_named) in [("--nodes=1", true), ("--nodes=4", false)] {
         let ran = resize(&launched(" --deepspeed z.json"), &[("z.json", zero)], size);
         assert_eq!(ran.stderr.contains("z.json offloads"), is_named, "{ran:?}");
+    }
+}
+
+#[test]
+fn a_program_that_fixes_its_own_size_is_declined() {
+    let spawning = "import torch\ndef work(index):\n    torch.distributed.init_process_group('nccl', 'tcp://localhost:2345', rank=index, world_size=4)\n\
+        torch.multiprocessing.spawn(work, nprocs=4)\n";
+    let listing = format!("import os\nos.environ['CUDA_VISIBLE_DEVICES'] = options.ids\n{GROUP}");
+    let profiled = job(
+        "--gres=gpu:4",
+        "nsys profile -o report torchrun --standalone --nproc_per_node=4 a.py",
+    );
+    for (script, program, size, reason) in [
+        (
+            job("-N 1 --gres=gpu:4", "srun python a.py"),
+            spawning,
+            "--nodes=2",
+            "group",
+        ),
+        (
+            launched(""),
+            &listing,
+            "--gpus-per-node=8",
+            "lists its own GPUs (a.py:2)",
+        ),
+        (profiled, GROUP, "--nodes=2", "the same report"),
+    ] {
+        let ran = resize(&script, &[("a.py", program)], size);
+        assert!(ran.code == 1 && ran.stderr.contains(reason), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_list_of_gpus_may_end_in_a_comma() {
+    let ran = resize(&launched(" --gpus '0,1,2,3',"), &[], "--gpus-per-node=2");
+    assert!(ran.stdout.contains("--gpus '0,1',"), "{ran:?}");
+}
+
+#[test]
+fn only_a_variable_that_is_meant_for_it_gives_the_first_node() {
+    for (start, option) in [
+        ("HEAD=$(hostname)\n", "$HEAD"),
+        ("NO_PROXY=$(hostname)\n", "$head_node"),
+        ("MASTER_ADDR=$(hostname) ", "$head_node"),
+    ] {
+        let body = format!("{start}torchrun --standalone --nproc_per_node=4 a.py");
+        let ran = resize(&job("--gres=gpu:4", &body), &[], "--nodes=2");
+        assert!(
+            ran.stdout.contains(&format!("--master_addr=\"{option}\"")),
+            "{ran:?}"
+        );
     }
 }
