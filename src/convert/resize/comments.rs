@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::sentences::{
-    NUMBERS, count_at, counts_in_chinese, labels_old_count, names_old_count, number,
+    NUMBERS, count_at, counts_in_other_script, labels_old_count, names_old_count, number,
     with_new_counts, with_new_value,
 };
 use crate::convert::emit::{Draft, comments, messages};
@@ -84,7 +84,7 @@ pub fn mend(draft: &mut Draft, old: Shape, new: Shape) {
                 || is_for_all_workers(text, old, new)
                 || names_old_count(claimed, old, new)
                 || labels_old_count(text, old, new)
-                || counts_in_chinese(text, old, new)
+                || counts_in_other_script(text, old, new)
                 || old_options.iter().any(|own| quotes(text, own)))
     };
     let with_numbers = |text: &str| {

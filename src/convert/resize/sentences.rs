@@ -105,8 +105,8 @@ pub fn names_old_count(words: &[String], old: Shape, new: Shape) -> bool {
     })
 }
 
-/// As in `两卡` or `4卡` for GPUs, and `单机` or `2节点` for nodes.
-pub fn counts_in_chinese(text: &str, old: Shape, new: Shape) -> bool {
+/// As in `两卡` or `单机`, or any count that a noun in another script follows directly.
+pub fn counts_in_other_script(text: &str, old: Shape, new: Shape) -> bool {
     const NUMERALS: [(char, u64); 6] = [
         ('单', 1),
         ('两', 2),
@@ -129,6 +129,12 @@ pub fn counts_in_chinese(text: &str, old: Shape, new: Shape) -> bool {
         };
         scale.of(old) != scale.of(new)
             && text.match_indices(noun).any(|(at, _)| is_old(&text[..at]))
+    }) || sizes::numbers(text).any(|(at, digits)| {
+        let is_old = |own: &Scale| {
+            digits.parse() == Ok(own.of(old)) && own.of(old) > 1 && own.of(new) != own.of(old)
+        };
+        text[at + digits.len()..].starts_with(|c: char| c.is_alphabetic() && !c.is_ascii())
+            && [Scale::GPUS, Scale::BOTH].iter().any(is_old)
     })
 }
 

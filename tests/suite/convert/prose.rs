@@ -147,6 +147,7 @@ fn an_old_count_is_known_in_any_spelling() {
             "",
         ),
         ("# 单机训练", ""),
+        ("# 모두 4프로세스", ""),
         (
             "# We take 1 node, and each node has 4 GPUs",
             "# We take 2 nodes, and each node has 4 GPUs",
