@@ -10,8 +10,6 @@ pub const CPUS: &str = "WORKER_CPUS";
 pub const SAVED_GPUS: &str = "JOB_GPUS";
 /// Names the list of hosts that a conversion writes for deepspeed.
 pub const HOSTFILE: &str = "DEEPSPEED_HOSTS";
-/// Starts the command that makes a launcher ignore a signal.
-pub const IGNORE: &str = "trap \"\" ";
 pub const COMMENT: &str = "# Each worker runs this first";
 
 const WIDTH: usize = 96;

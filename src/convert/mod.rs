@@ -6,6 +6,7 @@
 mod adapter;
 pub mod compare;
 mod emit;
+mod forwarder;
 mod outcome;
 mod plan;
 mod read;

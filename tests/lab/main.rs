@@ -5,5 +5,6 @@ mod common;
 mod frameworks;
 mod jobs;
 mod profile;
+mod signals;
 mod steps;
 mod submissions;

@@ -1,7 +1,8 @@
 //! The words of each launcher. Options are spelt with underscores, which every version takes.
 
 use super::worker::Worker;
-use crate::convert::adapter::{HOSTFILE, IGNORE, SAVED_GPUS};
+use crate::convert::adapter::{HOSTFILE, SAVED_GPUS};
+use crate::convert::forwarder;
 use crate::convert::plan::{Address, LaunchPlan};
 use crate::convert::words::{Line, Word, line, option};
 use crate::convert::workload::{Form, Style};
@@ -22,11 +23,11 @@ pub struct Written {
 
 impl Written {
     /// What only a task can expand goes into a shell of the task's, unless the words are in one already.
-    /// So does the ignoring of a signal.
-    pub fn lines(self, ignored_signal: Option<&str>, in_task_shell: bool) -> Vec<Line> {
+    /// So does the forwarding of a signal.
+    pub fn lines(self, forwarded_signal: Option<(&str, Style)>, in_task_shell: bool) -> Vec<Line> {
         let Written { name, options, .. } = self;
         let needs_task = |line: &Line| line.iter().any(Word::needs_task);
-        if ignored_signal.is_none()
+        if forwarded_signal.is_none()
             && (in_task_shell || !options.iter().chain([&name]).any(needs_task))
         {
             return [name]
@@ -47,14 +48,17 @@ impl Written {
                 word.plain()
             }
         };
-        let trap = ignored_signal.map_or(String::new(), |signal| format!("{IGNORE}{signal}; "));
         let command = name
             .iter()
             .chain(inside.iter().flatten())
             .map(spell)
             .collect::<Vec<_>>()
             .join(" ");
-        let script = Word::text(format!("{trap}exec {command} \"$@\""));
+        let launcher = format!("exec {command} \"$@\"");
+        let script = Word::text(match forwarded_signal {
+            Some((signal, style)) => forwarder::script(signal, style, &launcher),
+            None => launcher,
+        });
         let shell = [
             line("bash -c"),
             vec![script, interpreter.cloned().unwrap_or(Word::text("bash"))],

@@ -9,6 +9,7 @@ use crate::lint::wording::brief;
 use crate::shell::syntax::ast::{self, Block, Command, Link, Statement};
 use crate::text::edit::Edit;
 use crate::text::source::Span;
+use crate::tools::commands;
 
 pub const MAY_NOT_HOLD: &str = "see whether this message still holds";
 /// Fewer words than this are a value, which something may read.
@@ -21,6 +22,21 @@ pub fn after_relaunch(draft: &mut Draft, plan: &Plan) {
         return;
     }
     let (old, new) = (route.old_name(), route.to.name());
+    for call in draft
+        .job
+        .trace
+        .calls
+        .iter()
+        .filter(|call| commands::looks_up_program(call))
+    {
+        let names = call.args.iter().filter(|arg| arg.word.in_script());
+        for name in
+            names.filter(|arg| draft.job.text(arg.word) == old && !call.context.in_substitution)
+        {
+            draft.tell(name.word, format!("this now looks for {new}"));
+            draft.edit(Edit::replace(name.word, new));
+        }
+    }
     let is_like_for_like = plan.launches.iter().all(|own| own.route.keeps_tasks());
     let reworded = |text: &str| {
         let is_command = text.contains(".py")

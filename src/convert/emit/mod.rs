@@ -81,7 +81,7 @@ fn launch(draft: &mut Draft, plan: &LaunchPlan, whole: &Plan) -> Outcome<()> {
     paragraphs.extend(definition.flatten());
 
     let mut lines = launcher.lines(
-        plan.ignored_signal,
+        plan.forwarded_signal.zip(Some(route.to)),
         source.call.context.realm > 0 && matches!(site.place, Place::Script(_)),
     );
     if route.to == Style::Torchrun {

@@ -95,7 +95,12 @@ fn is_message(job: &Job, read: &Read) -> bool {
                 && (writes(statement.redirects) || statement.link == Link::Pipe);
         });
     }
+    // A label such as `CPUs:` is about the job, and one such as `CPUs per task:` stays true.
+    let label = job.file(read.span).line_before(read.span.start as usize);
+    let is_of_tasks =
+        read.name != "SLURM_CPUS_PER_TASK" || label.to_ascii_lowercase().contains("task");
     !is_kept
+        && is_of_tasks
         && job.is_only_printed(read)
         && !job
             .file(read.span)

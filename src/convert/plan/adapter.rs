@@ -100,7 +100,13 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
 
     let needs_argument = declared.is_none()
         && !(fit == Fit::Plain && seen.is_some_and(|own| rank_argument::is_overridden(job, own)));
-    let is_unsaid = matches!(route.workload.rendezvous, Rendezvous::Own);
+    // A script that hands its program torch's ranks hands it torch's address too.
+    let takes_address = route.source.outline.is_some()
+        && !route.source.mappings.is_empty()
+        && !["tcp://", "TCPStore", "MASTER_PORT"]
+            .iter()
+            .any(|own| job.python_mentions(own));
+    let is_unsaid = matches!(route.workload.rendezvous, Rendezvous::Own) && !takes_address;
     let opens_port = match (seen, fit) {
         _ if declared.is_some() || !route.to.is_elastic() => false,
         _ if given.has_own_port => true,
@@ -210,6 +216,7 @@ fn changing(route: &Route) -> Vec<Variable> {
     let changes = |variable: &&Variable| match variable.meaning {
         _ if to.variables().contains(variable) => false,
         _ if variable.is_about_nodes() => to == Style::Mpirun,
+        _ if is_its_own_task(route) && variable.name.starts_with("SLURM_") => false,
         Meaning::CpusPerWorker => to.starts_workers() && shares_cpus,
         _ => true,
     };
@@ -238,6 +245,11 @@ fn changing(route: &Route) -> Vec<Variable> {
         }
     }
     all
+}
+
+/// A node's only worker inherits Slurm's variables from its launcher, just as it had them.
+pub fn is_its_own_task(route: &Route) -> bool {
+    route.from == Style::Srun && route.to.starts_workers() && route.workers() == 1
 }
 
 /// Is it worth asking the program? Not if it reads what changes, and knows nothing of the new launcher.

@@ -1,7 +1,7 @@
 //! The address of a converted launch's rendezvous.
 
 use super::Route;
-use super::adapter::{Fitted, follows_launcher};
+use super::adapter::{Fitted, follows_launcher, is_its_own_task};
 use crate::convert::outcome::Outcome;
 use crate::convert::read::{is_first_node, is_local, program};
 use crate::convert::words::Word;
@@ -63,6 +63,7 @@ pub fn choose(route: &Route, fitted: &Fitted) -> Outcome<Address> {
         && route.launcher().is_none()
         && (adapter.is_none() || fitted.rests_on_program || follows_launcher(route))
         && !knows_node(route)
+        && !(is_its_own_task(route) && route.source.behaviour.is_none())
         && route.source.call.context.realm == 0;
     match route.workload.rendezvous {
         // The program has both its address and its port, so torchrun may meet wherever it likes.

@@ -18,10 +18,21 @@ pub fn tell(plan: &LaunchPlan, notes: &mut Notes) {
         job.call(route.launch.call).span(),
         format!("{new} now starts the {workers} of each node, in place of {old}"),
     );
-    if let Some(signal) = plan.ignored_signal {
-        notes.add(Note::Assumes(format!(
-            "the site sends {signal} to the children of a task too, since {new} ignores it and does not hand it on"
+    if let Some(signal) = plan.forwarded_signal {
+        notes.add(Note::General(format!(
+            "each task hands {signal}, which --signal sends, on to {new}'s workers"
         )));
+        notes.add(Note::Assumes(format!(
+            "a second {signal} does no harm, at a site where Slurm signals the children of a task too"
+        )));
+        notes.add(Note::Needs("pkill beside the launcher".into()));
+        if route.from == Style::Srun
+            && (route.source.behaviour.is_none() || !program::handles_signals(job))
+        {
+            notes.add(Note::Assumes(format!(
+                "the program sets its own handler for {signal}, and does not leave that to Lightning"
+            )));
+        }
     }
     let name = route
         .launch
@@ -97,7 +108,7 @@ pub fn tell(plan: &LaunchPlan, notes: &mut Notes) {
             "each worker can do with {whose} CPUs where it asks sched_getaffinity"
         )));
     }
-    let is_counted_outside = route.workload.workers.follows == Follows::Submission;
+    let is_counted_outside = route.workload.workers.follows != Follows::Nothing;
     if route.to == Style::Accelerate && route.workload.is_on_one_node && is_counted_outside {
         notes.add(Note::Assumes(
             "there are at least 2 workers, since accelerate refuses --multi_gpu with one".into(),

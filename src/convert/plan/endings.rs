@@ -2,7 +2,7 @@
 
 use super::Route;
 use crate::convert::outcome::{BY_HAND, Outcome, decline};
-use crate::convert::read::environment;
+use crate::convert::read::{environment, program};
 use crate::convert::workload::Style;
 use crate::job::Job;
 use crate::shell::eval::{Call, Found, Read};
@@ -18,7 +18,8 @@ pub fn check(route: &Route) -> Outcome<()> {
     if route.from.is_elastic() && route.to.is_elastic() || route.goal.is_from_scratch {
         return Ok(());
     }
-    if let Some(call) = job.trace.calls.iter().find(|call| passes_signal_on(call)) {
+    let mut calls = job.trace.calls.iter().filter(|call| passes_signal_on(call));
+    if let Some(call) = calls.find(|call| !environment::is_forwarding(job, call)) {
         let reason = format!(
             "this sends a signal on, which {new} would not hand to the workers as {old} does"
         );
@@ -140,9 +141,9 @@ fn telling_use(route: &Route, read: &Read, hops: usize) -> Option<Span> {
     }
 }
 
-/// Without `B:`, Slurm sends the warning that `--signal` asks for to srun's tasks. With `proctrack/cgroup`, their children
-/// do not get it.
-pub fn signal_to_ignore(route: &Route) -> Outcome<Option<&'static str>> {
+/// Without `B:`, Slurm sends the warning that `--signal` asks for to srun's tasks, and to no other process.
+/// A launcher that takes the workers' place there has to outlive it, and hand it on.
+pub fn signal_to_forward(route: &Route) -> Outcome<Option<&'static str>> {
     let Route {
         job,
         launch,
@@ -180,18 +181,57 @@ pub fn signal_to_ignore(route: &Route) -> Outcome<Option<&'static str>> {
         )?;
     }
     let was_survived =
-        from == Style::Srun || launch.wrappers.iter().any(environment::ignores_signal);
+        from == Style::Srun || launch.wrappers.iter().any(environment::outlives_signal);
     if !to.starts_workers() || !was_survived {
         return Ok(None);
     }
-    if from == Style::Srun {
-        let reason = format!(
-            "this signal is for the workers, and on most clusters only {}, as Slurm's task, would get it",
-            to.name()
-        );
-        refuse(reason, "keep srun, or remove --signal")?;
-    }
     // The launchers handle TERM, INT and their like themselves, by ending the workers.
-    let mut names = ["USR1", "USR2"].into_iter();
-    Ok(names.find(|name| values::signal_number(name) == Some(signal.number)))
+    let name = ["USR1", "USR2"]
+        .into_iter()
+        .find(|name| values::signal_number(name) == Some(signal.number));
+    if name.is_none() {
+        refuse(
+            format!(
+                "this signal would also reach {}, which may then end the workers",
+                to.name()
+            ),
+            "use USR1 or USR2",
+        )?;
+    }
+    let lost = format!(
+        "Lightning saves a checkpoint and requeues on this signal only under plain srun, not under {}",
+        to.name()
+    );
+    match job
+        .behaviour(launch)
+        .filter(|behaviour| program::is_understood(job, behaviour))
+    {
+        _ if from != Style::Srun => {}
+        Some(behaviour) if program::is_lightning(behaviour) => {
+            refuse(lost, "keep srun, or remove --signal")?
+        }
+        Some(behaviour) if behaviour.first().is_whole() && !program::handles_signals(job) => {
+            let reason = format!(
+                "this signal ends the workers, which set no handler, and under {} they would ignore it",
+                to.name()
+            );
+            refuse(reason, "remove --signal, or handle it in the program")?
+        }
+        Some(_) => {}
+        None if has_sign_of_lightning(route) => refuse(
+            format!("{lost}, and the program seems to use it"),
+            "keep srun, or remove --signal",
+        )?,
+        None => {}
+    }
+    Ok(name)
+}
+
+/// Lightning's manual asks for this very signal.
+fn has_sign_of_lightning(route: &Route) -> bool {
+    let text = route.job.files[0].text.to_ascii_lowercase();
+    ["lightning", "trainer.", "--num_nodes", "sigusr1@90"]
+        .iter()
+        .any(|sign| text.contains(sign))
+        || route.job.python_mentions("lightning")
 }

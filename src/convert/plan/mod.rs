@@ -46,8 +46,8 @@ pub struct LaunchPlan<'j, 'a> {
     pub exports: Vec<Export>,
     /// The new launcher's further options.
     pub options: Vec<Line>,
-    /// The signal that the new launcher must ignore, so that it lives on while its workers handle it.
-    pub ignored_signal: Option<&'static str>,
+    /// The signal that must go past the new launcher to its workers.
+    pub forwarded_signal: Option<&'static str>,
     pub adapter: Option<Adapter>,
     /// The new launcher itself puts `--local_rank` first.
     pub adds_rank_argument: bool,
@@ -128,7 +128,7 @@ fn launch<'j, 'a>(
         address: address::choose(&route, &fitted)?,
         exports: exports::all(&route),
         options: options::carried(&route, notes)?,
-        ignored_signal: endings::signal_to_ignore(&route)?,
+        forwarded_signal: endings::signal_to_forward(&route)?,
         adapter: fitted.adapter,
         adds_rank_argument: fitted.adds_rank_argument,
         lost: fitted.lost,

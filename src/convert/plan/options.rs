@@ -191,7 +191,16 @@ fn for_accelerate(route: &Route) -> Outcome<Vec<Line>> {
     // Before 0.31 it overwrites the thread count with 1, unless it is given one.
     let is_of_batch_shell = |at: Span| {
         let mut sets = job.trace.assignments.iter();
-        sets.any(|set| set.span == at && set.context.realm == 0 && set.context.condition.is_none())
+        at < route
+            .source
+            .old
+            .first()
+            .unwrap_or(&route.source.worker[0])
+            .value
+            .span()
+            && sets.any(|set| {
+                set.span == at && set.context.realm == 0 && set.context.condition.is_none()
+            })
     };
     let threads = match environment.exported(exports::THREADS) {
         Some((_, at)) if is_exported_above(job, at) && is_of_batch_shell(at) => {

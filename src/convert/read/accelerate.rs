@@ -183,9 +183,16 @@ pub fn variables(
         None if goal.has_accelerate_defaults => default_keys(job, launch, launcher, notes)?,
         None => Vec::new(),
     };
+    // Releases before 1.0 still take this key under its old name.
+    let is_old_name = |key: &str, name: &str| {
+        (key, name) == ("fsdp_backward_prefetch_policy", "fsdp_backward_prefetch")
+            && job
+                .repository_files()
+                .requires_older(&["accelerate"], [1, 0, 0])
+    };
     let in_file = |name: &str| {
         keys.iter()
-            .rfind(|key| key.0 == name)
+            .rfind(|key| key.0 == name || is_old_name(&key.0, name))
             .map(|key| key.1.clone())
     };
     let get = |name: &str| match options.get(name) {

@@ -1,11 +1,12 @@
 //! What each worker starts with: what its launcher gives it, and what an earlier conversion's adapter adds.
 
-use crate::convert::adapter::{Adapter, IGNORE, SAVED_GPUS};
+use crate::convert::adapter::{Adapter, SAVED_GPUS};
+use crate::convert::forwarder;
 use crate::convert::outcome::{Outcome, decline};
 use crate::convert::words::Word;
 use crate::convert::workload::{CpuList, HYDRA, RankArgument, Style, Variable, WorkerEnvironment};
 use crate::job::{Job, Launch, Wrapper, WrapperKind};
-use crate::shell::eval::Found;
+use crate::shell::eval::{Call, Found};
 use crate::shell::options::Setting;
 use crate::text::source::Span;
 use crate::tools::mpirun::Mpi;
@@ -181,17 +182,25 @@ pub fn adapter_spans(launch: &Launch) -> Vec<Span> {
         .collect()
 }
 
-/// Is this the shell that an earlier conversion put before a launcher, to have it ignore a signal?
-pub fn ignores_signal(wrapper: &Wrapper) -> bool {
-    is_ours(wrapper) && script(wrapper).is_some_and(|script| script.starts_with(IGNORE))
+/// Is this the shell that an earlier conversion put before a launcher, for the sake of a signal?
+pub fn outlives_signal(wrapper: &Wrapper) -> bool {
+    is_ours(wrapper) && script(wrapper).and_then(forwarder::launcher_in).is_some()
+}
+
+/// Is it a command of such a shell?
+pub fn is_forwarding(job: &Job, call: &Call) -> bool {
+    let wrappers = job.launches.iter().flat_map(|launch| &launch.wrappers);
+    let mut words = wrappers
+        .filter(|own| outlives_signal(own))
+        .flat_map(|own| own.words);
+    matches!(call.name(), "kill" | "pgrep" | "pkill")
+        && words.any(|word| word.word.contains(call.args[0].span()))
 }
 
 /// Does this wrapper only pass ranks along? Such a one is replaced, so that adapters never pile up.
 pub fn is_ours(wrapper: &Wrapper) -> bool {
     let starts_launcher = |script: &str| {
-        let after_trap = script
-            .strip_prefix(IGNORE)
-            .and_then(|rest| Some(rest.split_once("; ")?.1));
+        let after_trap = forwarder::launcher_in(script);
         let command = after_trap.unwrap_or(script);
         let names_launcher = ["torch", "accelerate", "deepspeed"]
             .iter()

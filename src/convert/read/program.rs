@@ -212,3 +212,9 @@ pub fn has_code(job: &Job, text: &str) -> bool {
     job.python_places(text)
         .any(|place| !before(place).contains('#'))
 }
+
+pub fn handles_signals(job: &Job) -> bool {
+    ["signal(", "add_signal_handler(", "faulthandler.register("]
+        .iter()
+        .any(|call| has_code(job, call))
+}

@@ -46,7 +46,8 @@ pub fn side_effect(job: &Job, launch: &Launch) -> Option<Span> {
         }
         let acts = call.handler == Handler::Program
             && !is_launch(call)
-            && !commands::can_run_side_by_side(call.name());
+            && !commands::can_run_side_by_side(call.name())
+            && !environment::is_forwarding(job, call);
         overwrites(call).or(acts.then(|| call.span()))
     });
     let mut around = launch
@@ -118,6 +119,7 @@ pub fn runs_unknown_code(job: &Job, launch: &Launch, first_call: usize) -> bool 
         call.handler == Handler::Program
             && !is_link(call)
             && !commands::is_housekeeping(call.name())
+            && !environment::is_forwarding(job, call)
             || job
                 .trace
                 .unseen

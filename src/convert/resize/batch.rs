@@ -8,6 +8,7 @@ use crate::text::source::Span;
 
 /// Settings that count the samples of all workers, whatever the program. The last is detectron2's.
 const GLOBAL: [&str; 3] = ["global_batch_size", "total_batch_size", "ims_per_batch"];
+const OF_WORKER: [&str; 3] = ["batch_size", "local_batch_size", "micro_batch_size"];
 /// What programs call the number of their workers.
 const WORKERS: [&str; 4] = ["world_size", "num_tasks", "num_processes", "num_replicas"];
 
@@ -34,13 +35,26 @@ pub fn divides<'a>(
     if sizes.is_empty() {
         sizes = defaults(job, &is_batch);
     }
-    let is_spoilt = |size: u64| size.is_multiple_of(old) && !size.is_multiple_of(new);
-    if let Some((size, line)) = sizes.iter().find(|own| is_spoilt(own.0)) {
-        let reason = format!(
-            "the batch of {size} in {line} is shared among the workers, and does not divide among {new}"
-        );
-        let help = format!("change {line} to a multiple of {new}");
-        return decline(job, job.launch_span(launch), reason, help);
+    // A batch that the script gives each worker is the unit in which the whole is shared.
+    let is_of_worker = |name: &str| OF_WORKER.contains(&&plain(name)[..]) && !is_batch(name);
+    let each = given(job, launch, &is_of_worker).first().map(|own| own.0);
+    for each in [1].into_iter().chain(each) {
+        let [was, now] = [old, new].map(|workers| workers.saturating_mul(each));
+        let mut all = sizes.iter();
+        if let Some((size, line)) =
+            all.find(|own| own.0.is_multiple_of(was) && !own.0.is_multiple_of(now))
+        {
+            let unit = if each > 1 {
+                format!(" in batches of {each}")
+            } else {
+                String::new()
+            };
+            let reason = format!(
+                "the batch of {size} in {line} is shared among the workers, and does not divide among {new}{unit}"
+            );
+            let help = format!("change {line} to a multiple of {now}");
+            return decline(job, job.launch_span(launch), reason, help);
+        }
     }
     if let Some((_, span)) = shared.filter(|_| sizes.is_empty()) {
         notes.add(Note::Assumes(format!(
@@ -76,7 +90,8 @@ fn shared_out(job: &Job) -> Option<(String, Span)> {
         let (divisor, name) = (rest.strip_prefix(['/', '%'])?, format!("{start}batch{end}"));
         let is_by_workers = GLOBAL.contains(&&name[..]) && rest.starts_with('%')
             || WORKERS.iter().any(|own| divisor.contains(own));
-        (is_by_workers && !before.contains('#')).then(|| (plain(&name), place))
+        (is_by_workers && name.contains("size") && !before.contains('#'))
+            .then(|| (plain(&name), place))
     })
 }
 

@@ -294,7 +294,9 @@ fn has_unknown_trainer(job: &Job, launch: &Launch) -> bool {
             && path.value.suffix().is_empty()
     };
     let is_unread = job.settings(launch).files().any(|file| file.data.is_err())
-        || launch.program.args.array_windows().any(is_unknown);
+        || launch.program.args.array_windows().any(is_unknown)
+        || job.settings(launch).files().next().is_none()
+            && (launch.program.args.iter()).any(|arg| arg.text().starts_with("--config-path"));
     let is_counted = job.behaviour(launch).is_some_and(|own| {
         program::is_lightning(own)
             && own

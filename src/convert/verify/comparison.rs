@@ -371,6 +371,7 @@ impl<'a> Comparison<'_, '_, 'a> {
             // A new srun may take in the shell that chooses the launcher's software.
             (call.context.realm == 0 || commands::activates(call))
                 && commands::is_housekeeping(call.name())
+                && !commands::looks_up_program(call)
                 && job.in_script(call.span()) == call.span()
         };
         let mut later = new.program_calls().filter(|call| is_other(new, call));

@@ -111,3 +111,23 @@ fn a_precision_that_is_exported_below_the_launchers_string_is_not_lost() {
     let at = |text| result.find(text).unwrap();
     assert!(at("PRECISION=bf16") < at("--mixed_precision="), "{result}");
 }
+
+#[test]
+fn an_old_key_counts_under_the_releases_that_take_it() {
+    let file = "distributed_type: FSDP\nnum_processes: 2\nfsdp_config:\n  fsdp_backward_prefetch_policy: BACKWARD_PRE\n";
+    let script =
+        job(1, "accelerate launch --config_file c.yaml a.py").replace("nodes=2", "nodes=1");
+    for (release, is_exported) in [("0.33.0", true), ("1.2.0", false)] {
+        let needs = format!("accelerate=={release}");
+        let ran = Folder::with(&[
+            ("a.sh", &script),
+            ("c.yaml", file),
+            ("requirements.txt", &needs),
+        ])
+        .run(&["convert", "a.sh", "--to", "torchrun"]);
+        assert!(
+            ran.code == 0 && ran.stdout.contains("=BACKWARD_PRE") == is_exported,
+            "{ran:?}"
+        );
+    }
+}

@@ -181,6 +181,12 @@ fn what_cannot_stay_the_same_job_is_declined_at_its_line() {
             "cut short",
         ),
         (
+            "1\nsrun torchrun --nnodes=2 --nproc_per_node=2 \\  # two\n  --rdzv_id 1 a.py",
+            "accelerate",
+            4,
+            "cut short",
+        ),
+        (
             "2 --signal=USR1@60\nsrun python a.py",
             "mpirun",
             3,
@@ -190,13 +196,13 @@ fn what_cannot_stay_the_same_job_is_declined_at_its_line() {
             "2 --signal=TERM@60\nsrun python a.py",
             "torchrun",
             3,
-            "is for the workers",
+            "would also reach torchrun",
         ),
         (
             "2 --signal=SIGUSR1@90\nsrun python a.py",
             "torchrun",
             3,
-            "is for the workers",
+            "Lightning saves a checkpoint",
         ),
         (
             "2\ntrap 'kill -USR1 $!' USR1\nsrun python a.py &\nwait",

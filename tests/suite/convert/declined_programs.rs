@@ -19,7 +19,7 @@ fn what_the_program_shows_to_be_another_job_is_declined() {
         (
             per_gpu().replace("\n\n", " --signal=USR1@60\n\n"),
             LIGHTNING,
-            "only torchrun, as Slurm's task, would get it",
+            "Lightning saves a checkpoint",
         ),
     ] {
         let ran = convert(&script, program, "torchrun");
@@ -38,13 +38,18 @@ fn a_program_that_used_to_stop_is_not_said_to_do_the_same() {
 }
 
 #[test]
-fn a_signal_that_the_workers_handle_would_not_reach_them() {
+fn a_signal_that_ends_the_workers_is_not_ignored() {
     let script = per_gpu().replace("\n\n", " --signal=USR1@60\n\n");
-    let handled = format!("import signal\nsignal.signal(signal.SIGUSR1, print)\n{EITHER}");
-    let ran = convert(&script, &handled, "torchrun");
+    let ran = convert(&script, EITHER, "torchrun");
     assert!(
-        ran.code == 1 && ran.stderr.contains("is for the workers"),
+        ran.code == 1 && ran.stderr.contains("set no handler"),
         "{ran:?}"
+    );
+    let handled = format!("import signal\nsignal.signal(signal.SIGUSR1, print)\n{EITHER}");
+    assert!(
+        convert(&script, &handled, "torchrun")
+            .stdout
+            .contains("trap \"\" USR1")
     );
 }
 

@@ -243,19 +243,16 @@ fn a_launcher_goes_after_the_activation_of_its_software() {
 }
 
 #[test]
-fn a_launcher_that_ignored_the_warning_signal_still_does() {
-    let body = format!(
-        "#SBATCH --signal=USR1@60\nsrun bash -c 'trap \"\" USR1; exec torchrun \"$@\"' bash {} --nproc_per_node=2 a.py",
-        TORCHRUN.trim_start_matches("torchrun ")
-    );
-    let mut script = job(1, &body);
-    for (style, traps) in [("deepspeed", 1), ("accelerate", 1), ("srun", 0)] {
+fn a_launcher_outlives_the_signal_that_warns_its_workers() {
+    let mut script = job(2, "#SBATCH --signal=USR1@60\nsrun python a.py");
+    for (style, traps) in [
+        ("torchrun", 1),
+        ("deepspeed", 1),
+        ("accelerate", 1),
+        ("srun", 0),
+    ] {
         script = converted(&script, style);
-        assert_eq!(
-            script.matches("'trap \"\" USR1; exec ").count(),
-            traps,
-            "{script}"
-        );
+        assert_eq!(script.matches("pkill -USR1 ").count(), traps, "{script}");
     }
     assert!(
         !converted(
@@ -331,4 +328,18 @@ proptest! {
             prop_assert_eq!(faults(&script), [""; 0], "{}", script);
         }
     }
+}
+
+#[test]
+fn a_nodes_only_worker_keeps_slurms_variables_by_itself() {
+    let script = job(
+        1,
+        "export MASTER_ADDR=$(hostname) MASTER_PORT=2345\nsrun python a.py",
+    )
+    .replace("gpu:2", "gpu:1");
+    let result = converted(&script, "torchrun");
+    assert!(
+        !result.contains("WORKER_SETUP") && result.contains("--node_rank"),
+        "{result}"
+    );
 }

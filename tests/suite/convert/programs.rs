@@ -560,6 +560,20 @@ fn a_default_that_equals_the_jobs_size_does_not_stand_for_it() {
 }
 
 #[test]
+fn a_program_that_is_handed_torchs_ranks_opens_no_port_of_its_own() {
+    let script = job(2, "srun bash -c 'export RANK=$SLURM_PROCID; python a.py'");
+    let ran = convert(
+        &script,
+        "import engine\nengine.launch('Trainer')\n",
+        "torchrun",
+    );
+    assert!(
+        ran.code == 0 && !ran.stdout.contains("AGENT_STORE"),
+        "{ran:?}"
+    );
+}
+
+#[test]
 fn a_fault_that_the_new_launcher_repairs_is_named() {
     let ran = convert(&per_gpu(), TORCH, "torchrun");
     assert!(

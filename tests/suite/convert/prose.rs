@@ -179,3 +179,22 @@ fn a_message_inside_a_tasks_shell_is_kept_true() {
     let result = converted(&job(1, &body.replace("$(hostname)", "node1")), "accelerate");
     assert_holds(&result, &["[$(date)] launching accelerate;"]);
 }
+
+#[test]
+fn what_the_script_shows_of_its_launcher_and_its_cpus_stays_true() {
+    let body = format!(
+        "#SBATCH -c 8\nwhich torchrun\necho CPUs: $SLURM_CPUS_PER_TASK\necho Per task: $SLURM_CPUS_PER_TASK\n\
+        srun {TORCHRUN} --nproc_per_node=2 a.py"
+    );
+    assert_holds(
+        &converted(&job(1, &body), "accelerate"),
+        &["which accelerate\n"],
+    );
+    assert_holds(
+        &converted(&job(1, &body), "srun"),
+        &[
+            "CPUs: $((SLURM_CPUS_PER_TASK * 2))",
+            "Per task: $SLURM_CPUS_PER_TASK",
+        ],
+    );
+}

@@ -247,6 +247,12 @@ fn a_batch_that_is_shared_out_must_still_divide() {
     let declares = format!("parser.add_argument('--batch-size', default=24)\n{shares}");
     for (arguments, program, code, said) in [
         (" SOLVER.IMS_PER_BATCH 8", "", 1, "batch of 8 in a.sh:4"),
+        (
+            " --global_batch_size=64 --batch_size=8",
+            "",
+            1,
+            "among 16 in batches of 8",
+        ),
         (" --batch-size=24", shares, 1, "batch of 24 in a.sh:4"),
         (" --config c.yaml", shares, 1, "batch of 8 in c.yaml:2"),
         ("", &declares, 1, "batch of 24 in a.py:3"),
