@@ -230,9 +230,7 @@ impl<'r> Run<'r> {
     }
 
     fn in_turn(&self, batch: &[Work]) -> Outcome {
-        if batch.len() > 1 {
-            drop(std::hint::black_box(Vec::<u8>::with_capacity(KEPT_BYTES)));
-        }
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(KEPT_BYTES)));
         let (mut arena, mut outcome) = (Bump::with_capacity(ARENA_BYTES), Outcome::default());
         for (entry, slot) in batch {
             arena.reset();

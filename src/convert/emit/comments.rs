@@ -9,8 +9,16 @@ use crate::text::edit::Edit;
 use crate::text::source::Span;
 
 const MAY_NOT_HOLD: &str = "see whether this comment still holds";
-/// A sentence that starts with one of these is about some other way to run the job, and stays true.
-const CONDITIONS: [&str; 6] = ["if", "when", "or", "alternatively", "otherwise", "unless"];
+/// A sentence that starts with one of these is about some other way to run the job, or about any job, and stays true.
+const CONDITIONS: [&str; 7] = [
+    "if",
+    "when",
+    "or",
+    "alternatively",
+    "otherwise",
+    "unless",
+    "specify",
+];
 /// A sentence that starts with one of these falls with the one before it.
 const CONCLUSIONS: [&str; 4] = ["Therefore", "So ", "Thus", "Hence"];
 /// A comment with this many plain words in a row is a sentence, however it starts.

@@ -134,7 +134,11 @@ pub fn after_relaunch(draft: &mut Draft, plan: &Plan, removed: &[&str]) {
     if changes_tasks {
         let signs = ["$SLURM_NTASKS", "${SLURM_NTASKS", " --ntasks", "affinit"];
         point_to(draft, |text| {
-            is_usage(text) || signs.iter().any(|own| text.contains(own))
+            is_usage(text)
+                || text
+                    .trim_start_matches(['#', ' '])
+                    .starts_with("srun python")
+                || signs.iter().any(|own| text.contains(own))
         });
     }
 }

@@ -11,6 +11,15 @@ use crate::shell::eval::Variable as ShellVariable;
 
 /// By these a program tells that a launcher has started it.
 const SIGNS_OF_LAUNCHER: [&str; 4] = ["RANK", "LOCAL_RANK", "WORLD_SIZE", RUN_ID];
+/// By these a program, or a library that it imports, may choose where its workers meet.
+const ADDRESS_SIGNS: [&str; 6] = [
+    "tcp://",
+    "TCPStore",
+    "MASTER_PORT",
+    "dist_url",
+    "idr_torch",
+    "submitit",
+];
 const RUN_ID: &str = "TORCHELASTIC_RUN_ID";
 
 /// How much an adapter keeps for a program that can be read. Each is tried in turn, until the program does what it did.
@@ -100,12 +109,11 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
 
     let needs_argument = declared.is_none()
         && !(fit == Fit::Plain && seen.is_some_and(|own| rank_argument::is_overridden(job, own)));
-    // A script that hands its program torch's ranks hands it torch's address too.
+    // A program that is handed torch's ranks, or forms its group itself, would show another address in its code.
     let takes_address = route.source.outline.is_some()
-        && !route.source.mappings.is_empty()
-        && !["tcp://", "TCPStore", "MASTER_PORT"]
-            .iter()
-            .any(|own| job.python_mentions(own));
+        && (!route.source.mappings.is_empty() || program::has_code(job, "init_process_group("))
+        && !names_address(route.source.worker)
+        && !ADDRESS_SIGNS.iter().any(|own| program::has_code(job, own));
     let is_unsaid = matches!(route.workload.rendezvous, Rendezvous::Own) && !takes_address;
     let opens_port = match (seen, fit) {
         _ if declared.is_some() || !route.to.is_elastic() => false,

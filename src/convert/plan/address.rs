@@ -87,7 +87,10 @@ pub fn choose(route: &Route, fitted: &Fitted) -> Outcome<Address> {
                 None => SPARE_PORT,
             };
             address.port = Some(address.define(job, "launcher_port", port));
-            address.remark("the program opens a port of its own");
+            address.remark(match route.source.behaviour {
+                Some(_) => "the program opens a port of its own",
+                None => "the program may open a port of its own",
+            });
         }
         // The program finds its peers by itself, as it did.
         Rendezvous::Own if !to.starts_workers() && route.goal.reads.is_none() => {}

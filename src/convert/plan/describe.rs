@@ -8,6 +8,9 @@ use crate::job::WrapperKind;
 use crate::job::program::effects::Framework;
 use crate::lint::wording::{brief, plural};
 use crate::shell::quote;
+use crate::text::source::SourceFile;
+
+const AFFINITY: &str = "sched_getaffinity";
 
 pub fn tell(plan: &LaunchPlan, notes: &mut Notes) {
     let route = &plan.route;
@@ -98,14 +101,16 @@ pub fn tell(plan: &LaunchPlan, notes: &mut Notes) {
     }
     let shares_cpus =
         route.from.starts_workers() != route.to.starts_workers() && route.workers() > 1;
-    if shares_cpus && program::has_code(job, "sched_getaffinity") {
+    let is_configured =
+        |file: &SourceFile| !file.name.ends_with(".py") && file.text.contains(AFFINITY);
+    if shares_cpus && (program::has_code(job, AFFINITY) || job.files.iter().any(is_configured)) {
         let whose = if route.to.starts_workers() {
             "its node's"
         } else {
             "only its own"
         };
         notes.add(Note::Assumes(format!(
-            "each worker can do with {whose} CPUs where it asks sched_getaffinity"
+            "each worker can do with {whose} CPUs where it asks {AFFINITY}"
         )));
     }
     let is_counted_outside = route.workload.workers.follows != Follows::Nothing;

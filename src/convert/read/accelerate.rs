@@ -183,12 +183,12 @@ pub fn variables(
         None if goal.has_accelerate_defaults => default_keys(job, launch, launcher, notes)?,
         None => Vec::new(),
     };
-    // Releases before 1.0 still take this key under its old name.
+    // Releases before 1.0 take this key under its old name, and a file that has it was written for one of those.
     let is_old_name = |key: &str, name: &str| {
         (key, name) == ("fsdp_backward_prefetch_policy", "fsdp_backward_prefetch")
-            && job
+            && !job
                 .repository_files()
-                .requires_older(&["accelerate"], [1, 0, 0])
+                .requires_at_least(&["accelerate"], [1, 0, 0])
     };
     let in_file = |name: &str| {
         keys.iter()

@@ -167,6 +167,13 @@ pub fn is_whole_launch(job: &Job, launch: &Launch) -> Outcome<()> {
             "start the workers with one srun",
         );
     }
+    if let Some(word) = step
+        .and_then(|step| step.words.first())
+        .filter(|own| job.text(own.word).contains(":+"))
+    {
+        let reason = "the script can run this without srun too, and the new launch could not";
+        return decline(job, word.word, reason, "write the two cases out in an `if`");
+    }
     let has_program =
         (launch.program.words.first()).is_some_and(|own| !own.text().trim().is_empty());
     if !has_program && job.is_cut_short(launch.call) {

@@ -80,6 +80,7 @@ pub fn write<'a>(
             replace(draft, span, &due.to_string());
         }
     }
+    keyed(draft, old, new);
     if new.gpus != old.gpus {
         for span in sizes::idioms(job, old)
             .into_iter()
@@ -91,6 +92,27 @@ pub fn write<'a>(
         outvote_default_file(draft, old, new, spread);
     }
     Ok(checks)
+}
+
+/// The counts that follow a key among the program's arguments, where they are written as numbers.
+fn keyed(draft: &mut Draft, old: Shape, new: Shape) {
+    let job = draft.job;
+    let launches = job
+        .launches
+        .iter()
+        .filter(|own| sizes::is_whole(job, own, old));
+    for [key, value] in launches.flat_map(|own| own.program.args.array_windows()) {
+        let count = job
+            .text(value.word)
+            .parse()
+            .ok()
+            .filter(|_| value.word.in_script());
+        let due = count
+            .and_then(|count| sizes::scale_by_key(key.text(), count, old)?.apply(count, old, new));
+        if let Some(due) = due {
+            replace(draft, value.word, &due.to_string());
+        }
+    }
 }
 
 /// accelerate with no count and no file of its own takes the user's default file, which may hold the old count.

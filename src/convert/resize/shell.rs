@@ -8,8 +8,10 @@ use crate::convert::read::sizes::{self, Shape};
 use crate::job::program::Behaviour;
 use crate::job::{Job, Launch, Tasks};
 use crate::lint::wording::plural;
+use crate::shell::eval::Read;
 use crate::shell::options::Setting;
 use crate::slurm::Count;
+use crate::slurm::variables::canonical;
 use crate::text::source::Span;
 
 /// Declines what no edit of a count can follow.
@@ -66,6 +68,10 @@ pub fn can_follow(job: &Job, old: Shape, new: Shape) -> Outcome<()> {
             "this launch runs on some of the job's nodes, with a worker for each of the old GPUs";
         return decline(job, job.launch_span(launch), reason, "resize it by hand");
     }
+    if let Some(at) = share_of_node(job).filter(|_| old.gpus != new.gpus) {
+        let reason = "this shares something out by the nodes alone, so it may take the GPUs of each for granted";
+        return decline(job, at, reason, "divide by the number of workers");
+    }
     let steps = working_launches(job).filter_map(|launch| job.step_of(launch));
     let lists_slots = |own: &&Setting| own.typed != "f" && own.value().text.contains(':');
     if let Some(hosts) = steps
@@ -85,6 +91,20 @@ pub fn can_follow(job: &Job, old: Shape, new: Shape) -> Outcome<()> {
         ),
         None => Ok(()),
     }
+}
+
+/// As in `$((4096 / SLURM_NNODES))`. Slurm's totals and the script's own give a node's count instead.
+fn share_of_node(job: &Job) -> Option<Span> {
+    let divides_constant = |read: &&Read| {
+        let before = job.file(read.span).line_before(read.span.start as usize);
+        let dividend = before.trim_end().strip_suffix('/');
+        dividend.is_some_and(|own| {
+            own.trim_end().ends_with(|c: char| c.is_ascii_digit()) && own.ends_with(' ')
+        })
+    };
+    let mut counts =
+        (job.trace.reads.iter()).filter(|read| canonical(read.name) == "SLURM_JOB_NUM_NODES");
+    counts.find(divides_constant).map(|read| read.span)
 }
 
 /// Is it a launcher's only worker on a node, in a program that shows no sign of using more GPUs?

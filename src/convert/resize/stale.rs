@@ -78,14 +78,20 @@ fn in_options<'a>(
             due,
         })
     };
-    let short = |([name, value], [_, now]): (&[Arg; 2], &[Arg; 2])| {
+    let paired = |([name, value], [_, now]): (&[Arg; 2], &[Arg; 2])| {
         let count = value
             .text()
             .parse()
             .ok()
             .filter(|_| now.text() == value.text())?;
-        let due = sizes::scale_by_letter(name.text(), count, old)?.apply(count, old, new)?;
-        (due != count).then(|| Stale {
+        let scale = sizes::scale_by_letter(name.text(), count, old).or(sizes::scale_by_key(
+            name.text(),
+            count,
+            old,
+        ));
+        let due = scale?.apply(count, old, new)?;
+        // One of Slurm's variables that stays as it is counts something else.
+        (due != count && !job.text(value.word).contains("SLURM_")).then(|| Stale {
             name: name.text().into(),
             span: value.span(),
             line: place(job, value.span()),
@@ -94,7 +100,7 @@ fn in_options<'a>(
     };
     let pairs = (before.program.args.array_windows()).zip(after.program.args.array_windows());
     let long = sizes::other_options(before).filter_map(kept);
-    long.chain(pairs.filter_map(short)).collect()
+    long.chain(pairs.filter_map(paired)).collect()
 }
 
 fn in_own_files<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Shape) -> Vec<Stale> {

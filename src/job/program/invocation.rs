@@ -75,7 +75,7 @@ impl WorkerCounts {
         let mut samples = vec![Worker::default()];
         if let Some(each) = self.per_node.map(|each| each.n).filter(|&each| each > 0) {
             let last = self.total.map(|total| total.n.saturating_sub(1));
-            let ranks = last.into_iter().chain([each - 1]);
+            let ranks = last.into_iter().chain((each > 1).then_some(each - 1));
             samples.extend(ranks.map(|rank| Worker {
                 node: rank / each,
                 local: rank % each,
@@ -83,8 +83,6 @@ impl WorkerCounts {
             }));
         }
         samples.dedup();
-        // With one worker on each node, the first is its node's last.
-        samples.pop_if(|last| last.rank == 0 && self.total.is_some_and(|total| total.n > 1));
         samples
     }
 }
@@ -147,4 +145,30 @@ pub struct Invocation<'i> {
     pub mpi: MpiWorld,
     /// What Hydra's configuration holds under a path of keys.
     pub configuration: &'i dyn Fn(&str) -> Configured,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_worker_is_always_a_sample_and_none_comes_twice() {
+        for (per_node, total, ranks) in [
+            (None, Some(8), &[0][..]),
+            (Some(1), Some(1), &[0]),
+            (Some(1), Some(2), &[0, 1]),
+            (Some(4), None, &[0, 3]),
+            (Some(4), Some(4), &[0, 3]),
+            (Some(4), Some(8), &[0, 7, 3]),
+        ] {
+            let team = WorkerCounts {
+                per_node: per_node.map(Count::fixed),
+                total: total.map(Count::fixed),
+            };
+            assert_eq!(
+                Vec::from_iter(team.samples().iter().map(|own| own.rank)),
+                ranks
+            );
+        }
+    }
 }

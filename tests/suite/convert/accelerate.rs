@@ -117,8 +117,8 @@ fn an_old_key_counts_under_the_releases_that_take_it() {
     let file = "distributed_type: FSDP\nnum_processes: 2\nfsdp_config:\n  fsdp_backward_prefetch_policy: BACKWARD_PRE\n";
     let script =
         job(1, "accelerate launch --config_file c.yaml a.py").replace("nodes=2", "nodes=1");
-    for (release, is_exported) in [("0.33.0", true), ("1.2.0", false)] {
-        let needs = format!("accelerate=={release}");
+    for (release, is_exported) in [("==0.33.0", true), ("", true), (">=1.2.0", false)] {
+        let needs = format!("accelerate{release}");
         let ran = Folder::with(&[
             ("a.sh", &script),
             ("c.yaml", file),

@@ -175,6 +175,12 @@ fn what_cannot_stay_the_same_job_is_declined_at_its_line() {
         ("2\nsrun python mpi_pi.py", "torchrun", 4, "seem to use MPI"),
         ("2\nmpirun python a.py", "srun", 4, "seem to use MPI"),
         (
+            "2\n${SLURM_JOB_ID:+srun} python a.py",
+            "torchrun",
+            4,
+            "without srun too",
+        ),
+        (
             "1\nsrun torchrun --nnodes=2 --nproc_per_node=2 \\  # two\n  --rdzv_id 1 a.py",
             "accelerate",
             4,

@@ -280,6 +280,10 @@ fn counts_that_cannot_follow_are_declined() {
     for (script, reason) in [
         (launched(" -g 4"), "`-g` in a.sh:4"),
         (
+            launched(" --samples $((4096 / SLURM_NNODES))"),
+            "by the nodes alone",
+        ),
+        (
             launched("\ntorchrun --standalone --nproc_per_node=4 a.py"),
             "some of the job's nodes",
         ),
@@ -389,4 +393,14 @@ fn only_a_variable_that_is_meant_for_it_gives_the_first_node() {
             "{ran:?}"
         );
     }
+}
+
+#[test]
+fn a_count_after_a_key_in_capitals_follows() {
+    let ran = resize(
+        &launched(" NUM_GPUS 4 MODEL.DEPTH 4"),
+        &[],
+        "--gpus-per-node=2",
+    );
+    assert!(ran.stdout.contains("NUM_GPUS 2 MODEL.DEPTH 4"), "{ran:?}");
 }

@@ -13,7 +13,7 @@ use crate::text::source::Span;
 use crate::tools::launchers::Role;
 use crate::tools::trainers::Quantity;
 pub use literals::{idioms, is_shared, literals, numbers};
-pub use names::{counts_gpus, scale_by_hint, scale_by_letter, scale_by_name};
+pub use names::{counts_gpus, scale_by_hint, scale_by_key, scale_by_letter, scale_by_name};
 pub use shape::{Scale, Shape};
 
 /// Where a launch is told a count.

@@ -78,6 +78,12 @@ pub fn scale_by_letter(option: &str, count: u64, shape: Shape) -> Option<Scale> 
     scales.iter().copied().find(fits)
 }
 
+/// The same for a word in capitals whose value is the next, as yacs takes its overrides: `NUM_GPUS 8`.
+pub fn scale_by_key(word: &str, count: u64, shape: Shape) -> Option<Scale> {
+    let is_key = word.starts_with(char::is_uppercase) && !word.contains(char::is_lowercase);
+    scale_by_name(word, count, shape).filter(|_| is_key)
+}
+
 fn is_among(word: &str, list: &str) -> bool {
     list.split_whitespace().any(|own| own == word)
 }
