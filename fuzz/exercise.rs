@@ -1,7 +1,7 @@
 //! What every fuzz target does with a document: all that the command line could.
 
 use bumpalo::Bump;
-use sbatchlint::convert::{self, Request, Target};
+use sbatchlint::convert::{self, Request, Resize, Target};
 use sbatchlint::document::{Document, Settings};
 use sbatchlint::job::files::Repository;
 use sbatchlint::lint::{Selection, Selector};
@@ -75,8 +75,15 @@ fn exercise_in(repository: Option<&Repository>, name: &str, bytes: &[u8]) -> Vec
         Target::Mpirun,
         Target::Yaml,
     ];
+    // Two turns in eight are resizes.
+    let turn = bytes.len() % (targets.len() + 2);
     let request = Request {
-        target: Some(targets[bytes.len() % targets.len()]),
+        target: targets.get(turn).copied(),
+        resize: Resize {
+            nodes: (turn == targets.len()).then_some(3),
+            gpus_per_node: (turn > targets.len()).then_some(2),
+            ..Resize::default()
+        },
         ..Request::default()
     };
     let _ = convert::convert(&arena, document.subject(&arena), bytes, &request);

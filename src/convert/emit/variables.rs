@@ -156,18 +156,25 @@ fn replacement(draft: &Draft, read: &Read, meaning: &str) -> Edit {
     if let Some(whole) = undone(draft.job, read, meaning) {
         return Edit::replace(whole, format!("${}", read.name));
     }
-    // `NODES * 1` is just that.
-    let factor = before.trim_end().strip_suffix('*').map(str::trim_end);
-    if let Some(rest) = factor.filter(|rest| meaning == "1" && !rest.ends_with(['*', '\\'])) {
-        let start = read.span.start - (before.len() - rest.len()) as u32;
-        return Edit::delete(Span { start, ..read.span });
-    }
     let in_arithmetic = read.bare
         || before
             .rfind("$((")
             .is_some_and(|open| !before[open..].contains("))"));
+    let is_raised = file
+        .line_after(read.span.end as usize)
+        .trim_start()
+        .starts_with("**");
+    // `NODES * 1` is just that.
+    let factor = before.trim_end().strip_suffix('*').map(str::trim_end);
+    if let Some(rest) = factor.filter(|rest| meaning == "1" && !rest.ends_with('*'))
+        && in_arithmetic
+        && !is_raised
+    {
+        let start = read.span.start - (before.len() - rest.len()) as u32;
+        return Edit::delete(Span { start, ..read.span });
+    }
     let text = match (meaning.contains(' '), is_name(meaning)) {
-        (true, _) if before.trim_end().ends_with("$((") => meaning.into(),
+        (true, _) if before.trim_end().ends_with("$((") && !is_raised => meaning.into(),
         (true, _) if in_arithmetic => format!("({meaning})"),
         (true, _) => format!("{escape}$(({meaning}))"),
         (_, true) if !read.bare => file.slice(read.span).replacen(read.name, meaning, 1),
@@ -184,7 +191,9 @@ fn undone(job: &Job, read: &Read, meaning: &str) -> Option<Span> {
         file.line_after(read.span.end as usize),
     );
     let start = before.trim_end().strip_suffix("$((")?.len();
-    let (rest, _) = after.split_once("))")?;
+    // The name would run on into a letter or a digit.
+    let ends_word = |next: &str| !next.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+    let (rest, _) = after.split_once("))").filter(|own| ends_word(own.1))?;
     let (sign, factor) = meaning.strip_prefix(read.name)?.trim().split_once(' ')?;
     let operand = rest
         .trim()

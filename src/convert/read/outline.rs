@@ -13,6 +13,8 @@ const MAX_BYTES: usize = 16 << 20;
 /// A program with one of these may choose where its workers meet.
 const OWN_ADDRESS: [&str; 3] = ["MASTER_PORT", "tcp://", "TCPStore"];
 
+const WORLD: &str = "MPI.COMM_WORLD";
+
 /// Libraries that count the workers by the step's variables, and not by `SLURM_NTASKS`.
 const STEP_READERS: [&str; 2] = ["idr_torch", "SlurmClusterResolver"];
 
@@ -49,13 +51,13 @@ impl Outline {
         // A file that git does not track yet is not listed.
         let opened = job.files[1..].iter().map(|file| &file.text[..]);
         let (mut named, mut has_plugin, mut joins_mpi) = (Vec::new(), false, false);
-        let (plugin, world) = (Finder::new("Environment"), Finder::new("MPI.COMM_WORLD"));
+        let (plugin, world) = (Finder::new("Environment"), Finder::new(WORLD));
         for text in texts(job, endings)?.into_iter().chain(opened) {
             named.extend(variables_in(text));
-            joins_mpi |= world.find_iter(text.as_bytes()).any(|at| {
-                let line = text[..at].rsplit('\n').next().unwrap_or("");
-                line.starts_with(char::is_alphabetic) && !text.contains("__main__")
-            });
+            let joins = |line: &str| line.starts_with(char::is_alphabetic) && line.contains(WORLD);
+            joins_mpi |= world.find(text.as_bytes()).is_some()
+                && !text.contains("__main__")
+                && text.lines().any(joins);
             has_plugin |= plugin.find(text.as_bytes()).is_some()
                 && program::RANK_READERS.iter().any(|name| text.contains(name));
         }

@@ -218,3 +218,16 @@ pub fn handles_signals(job: &Job) -> bool {
         .iter()
         .any(|call| has_code(job, call))
 }
+
+/// The places of this text that are worth a closer look: those on ordinary lines, and no more than a program has.
+pub fn mentions(job: &Job, text: &str) -> impl Iterator<Item = Span> {
+    const LONGEST_LINE: usize = 400;
+    const MAX_MENTIONS: usize = 2048;
+    let is_ordinary = |place: &Span| {
+        let file = job.file(*place);
+        file.line_range(file.line_of(place.start as usize)).len() <= LONGEST_LINE
+    };
+    job.python_places(text)
+        .filter(is_ordinary)
+        .take(MAX_MENTIONS)
+}

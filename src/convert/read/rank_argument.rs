@@ -91,7 +91,7 @@ fn is_fallback(job: &Job, line: &str) -> bool {
     };
     line.contains("LOCAL_RANK")
         && (line.contains("environ.setdefault(")
-            || job.python_places("not in os.environ").any(is_guarded))
+            || program::mentions(job, "not in os.environ").any(is_guarded))
 }
 
 /// Does it take its local rank from `LOCAL_RANK` or its group, whatever `--local_rank` says?

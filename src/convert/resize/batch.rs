@@ -2,7 +2,7 @@
 
 use super::own_files;
 use crate::convert::outcome::{Note, Notes, Outcome, decline, place};
-use crate::convert::read::sizes;
+use crate::convert::read::{program, sizes};
 use crate::job::{Job, Launch};
 use crate::text::source::Span;
 
@@ -76,7 +76,7 @@ fn plain(name: &str) -> String {
 /// The name of a batch that a line divides by the workers, as in `args.batch_size // world_size`.
 fn shared_out(job: &Job) -> Option<(String, Span)> {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    job.python_places("batch").find_map(|place| {
+    program::mentions(job, "batch").find_map(|place| {
         let file = job.file(place);
         let (before, after) = (
             file.line_before(place.start as usize),
@@ -120,5 +120,5 @@ fn defaults(job: &Job, is_batch: &dyn Fn(&str) -> bool) -> Vec<(u64, String)> {
         is_batch(own_files::assigned_name(&line[..at])?)
             .then_some((digits.parse().ok()?, place(job, mention)))
     };
-    job.python_places("batch").filter_map(size).collect()
+    program::mentions(job, "batch").filter_map(size).collect()
 }

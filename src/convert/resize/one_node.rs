@@ -30,7 +30,7 @@ const WRITES_ONCE: [&str; 2] = ["wandb.init(", "torch.save("];
 const MAX_BLOCK: usize = 64;
 const MAX_ALIASES: usize = 8;
 /// With one of these, Lightning may get its nodes from a place that was not read.
-const MAY_GIVE_NODES: [&str; 5] = ["num_nodes", "**", "instantiate", "CLI", "argparse_args"];
+const MAY_GIVE_NODES: [&str; 4] = ["**", "instantiate", "CLI", "argparse_args"];
 
 /// Declines a launch that would go wrong on several nodes.
 pub fn can_leave(job: &Job, launch: &Launch) -> Outcome<()> {
@@ -115,17 +115,22 @@ fn fills_own_disk(call: &Call) -> bool {
 
 /// For a program that was not followed as far as its trainer.
 fn trainer_without_nodes(job: &Job) -> Option<Span> {
-    job.python_places("Trainer(").find(|&place| {
-        let file = job.file(place);
-        let call = file.text[place.end as usize..].split("\n\n").next();
-        file.text.contains("lightning")
-            && !file.line_before(place.start as usize).contains(['#', '_'])
-            && !job.python_mentions("num_nodes")
-            && !job.python_mentions("transformers")
-            && !MAY_GIVE_NODES
-                .iter()
-                .any(|sign| call.is_some_and(|call| call.contains(sign)))
-    })
+    let is_other = ["num_nodes", "transformers"]
+        .iter()
+        .any(|own| job.python_mentions(own));
+    program::mentions(job, "Trainer(")
+        .filter(|_| !is_other)
+        .find(|&place| {
+            let file = job.file(place);
+            let call = file.text[place.end as usize..].lines().take(MAX_BLOCK);
+            let mut lines = call
+                .enumerate()
+                .take_while(|(at, line)| *at == 0 || !line.is_empty())
+                .map(|own| own.1);
+            file.text.contains("lightning")
+                && !file.line_before(place.start as usize).contains(['#', '_'])
+                && !lines.any(|line| MAY_GIVE_NODES.iter().any(|sign| line.contains(sign)))
+        })
 }
 
 /// The line before and after a place, without blanks. `None` in a comment.
@@ -148,7 +153,7 @@ fn local_rank_as_global(job: &Job) -> Option<Span> {
     let is_global_test = |[before, after]: [String; 2]| {
         tests_first(&after) && !before.to_lowercase().contains("local")
     };
-    let ranks = job.python_places("rank").chain(job.python_places("RANK"));
+    let ranks = program::mentions(job, "rank").chain(program::mentions(job, "RANK"));
     let knows_global = GLOBAL_TESTS.iter().any(|own| program::has_code(job, own))
         || ranks
             .filter_map(|place| around(job, place))
@@ -170,7 +175,7 @@ fn local_rank_as_global(job: &Job) -> Option<Span> {
         .map(|own| own.0)
         .filter(|name| name.starts_with("self."));
     let names = Vec::from_iter(LOCAL_RANKS.into_iter().chain(aliases.take(MAX_ALIASES)));
-    let mut places = names.iter().flat_map(|own| job.python_places(own));
+    let mut places = names.iter().flat_map(|own| program::mentions(job, own));
     places.find(|&place| {
         around(job, place).is_some_and(|[before, after]| {
             is_handed_on(place, &before, &after)
@@ -187,8 +192,8 @@ fn local_rank_as_global(job: &Job) -> Option<Span> {
 
 /// Code that may not have been reached, and that asks for a GPU by a number of the whole job's.
 fn global_rank_as_local(job: &Job) -> Option<Span> {
-    let mut loops = job.python_places("in range(world_size)");
-    let mut maps = job.python_places("map_location");
+    let mut loops = program::mentions(job, "in range(world_size)");
+    let mut maps = program::mentions(job, "map_location");
     let maps_to_rank = |&place: &Span| {
         let names_rank = |[_, after]: [String; 2]| {
             ["%rank", "cuda:{rank}"]
@@ -204,7 +209,7 @@ fn global_rank_as_local(job: &Job) -> Option<Span> {
 
 /// Where the program makes its own node the master, and knows no other.
 fn local_address(job: &Job) -> Option<Span> {
-    let mut places = job.python_places("MASTER_ADDR");
+    let mut places = program::mentions(job, "MASTER_ADDR");
     places
         .next()
         .filter(|_| places.next().is_none())

@@ -236,7 +236,7 @@ fn is_only_read(job: &Job, key: &str) -> bool {
     };
     let getter = format!("cfg.get(\"{key}\"");
     (job.python_mentions(&attribute) || job.python_mentions(&getter))
-        && !job.python_places(&attribute).any(is_assigned)
+        && !program::mentions(job, &attribute).any(is_assigned)
 }
 
 /// Where the program sets `CUDA_VISIBLE_DEVICES` to something that neither a rank nor the script gives.
@@ -261,15 +261,18 @@ fn own_gpu_list(job: &Job, launch: &Launch) -> Option<String> {
                 .any(|own| value.contains(own))
         }) && !file.line_before(place.start as usize).contains('#')
     };
-    let span = job.python_places(NAME).find(is_fixed)?;
+    let span = program::mentions(job, NAME).find(is_fixed)?;
     (is_set && !is_given).then(|| place(job, span))
 }
 
 /// The configuration that keeps a model's state in the nodes' memory. That does not shrink with the job.
 fn offloading<'j>(job: &'j Job) -> Option<&'j str> {
     let offloads = |text: &str| {
-        let mut keys = text.match_indices("offload_");
-        keys.any(|(at, _)| text[at..].lines().take(2).any(|line| line.contains("cpu")))
+        let lines = Vec::from_iter(text.lines().chain([""]));
+        let mut pairs = lines.array_windows();
+        pairs.any(|[key, next]| {
+            key.contains("offload_") && (key.contains("cpu") || next.contains("cpu"))
+        })
     };
     let mut files = job.files[1..].iter();
     let file = files.find(|file| !file.name.ends_with(".py") && offloads(&file.text))?;

@@ -340,12 +340,12 @@ fn the_scripts_own_name_for_the_first_node_is_used() {
 #[test]
 fn a_kept_count_is_written_in_its_shortest_form() {
     let body = format!(
-        "N=2\nexport A=$(( SLURM_CPUS_PER_TASK / N )) B=$((SLURM_NNODES * SLURM_NTASKS_PER_NODE))\n\
+        "N=2\nexport A=$(( SLURM_CPUS_PER_TASK / N )) B=$((SLURM_NNODES * SLURM_NTASKS_PER_NODE)) C=$((SLURM_CPUS_PER_TASK / 2))x\n\
         srun {TORCHRUN} --nproc_per_node=$N a.py"
     );
     let script = job(1, &body).replace("gpu:2", "gpu:2 -c 8");
     assert_holds(
         &converted(&script, "srun"),
-        &["A=$SLURM_CPUS_PER_TASK B=$((SLURM_NNODES))"],
+        &["A=$SLURM_CPUS_PER_TASK B=$((SLURM_NNODES)) C=$((SLURM_CPUS_PER_TASK * 2 / 2))x"],
     );
 }
