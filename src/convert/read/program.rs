@@ -19,6 +19,9 @@ pub const RANK_READERS: [&str; 4] = [
     "TorchDistributedEnvironment",
 ];
 
+/// A longer line of a program is data, and is not searched.
+pub const LONGEST_LINE: usize = 400;
+
 /// A program that names one of these may form its group in a call that was not seen.
 const GROUP_FORMERS: [&str; 6] = [
     "Trainer",
@@ -221,7 +224,6 @@ pub fn handles_signals(job: &Job) -> bool {
 
 /// The places of this text that are worth a closer look: those on ordinary lines, and no more than a program has.
 pub fn mentions(job: &Job, text: &str) -> impl Iterator<Item = Span> {
-    const LONGEST_LINE: usize = 400;
     const MAX_MENTIONS: usize = 2048;
     let is_ordinary = |place: &Span| {
         let file = job.file(*place);

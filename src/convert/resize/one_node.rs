@@ -117,7 +117,8 @@ fn fills_own_disk(call: &Call) -> bool {
 fn trainer_without_nodes(job: &Job) -> Option<Span> {
     let is_other = ["num_nodes", "transformers"]
         .iter()
-        .any(|own| job.python_mentions(own));
+        .any(|own| job.python_mentions(own))
+        || !job.python_mentions("lightning");
     program::mentions(job, "Trainer(")
         .filter(|_| !is_other)
         .find(|&place| {
@@ -127,8 +128,7 @@ fn trainer_without_nodes(job: &Job) -> Option<Span> {
                 .enumerate()
                 .take_while(|(at, line)| *at == 0 || !line.is_empty())
                 .map(|own| own.1);
-            file.text.contains("lightning")
-                && !file.line_before(place.start as usize).contains(['#', '_'])
+            !file.line_before(place.start as usize).contains(['#', '_'])
                 && !lines.any(|line| MAY_GIVE_NODES.iter().any(|sign| line.contains(sign)))
         })
 }
@@ -158,14 +158,17 @@ fn local_rank_as_global(job: &Job) -> Option<Span> {
         || ranks
             .filter_map(|place| around(job, place))
             .any(is_global_test);
+    // A variable called `rank` may only pick the GPU.
+    let uses_rank: Vec<u32> = (job.python_files())
+        .filter(|(_, file)| RANK_USES.iter().any(|own| file.text.contains(own)))
+        .map(|(number, _)| number)
+        .collect();
     let is_handed_on = |place: Span, before: &str, after: &str| {
         let is_keyword =
             before.contains("(rank=") || before.contains(",rank=") || after.ends_with(',');
-        // A variable called `rank` may only pick the GPU.
-        let has_use = |own: &&str| job.file(place).text.contains(own);
         gives_rank(before)
             && !after.contains(['+', '*'])
-            && (is_keyword || RANK_USES.iter().any(has_use))
+            && (is_keyword || uses_rank.contains(&place.file))
     };
     // As in `self.gpu_id = int(os.environ["LOCAL_RANK"])`.
     let aliases = job
@@ -194,14 +197,14 @@ fn local_rank_as_global(job: &Job) -> Option<Span> {
 fn global_rank_as_local(job: &Job) -> Option<Span> {
     let mut loops = program::mentions(job, "in range(world_size)");
     let mut maps = program::mentions(job, "map_location");
+    let is_global = job.python_mentions(" rank = dist.get_rank()");
     let maps_to_rank = |&place: &Span| {
         let names_rank = |[_, after]: [String; 2]| {
             ["%rank", "cuda:{rank}"]
                 .iter()
                 .any(|own| after.contains(own))
         };
-        around(job, place).is_some_and(names_rank)
-            && job.file(place).text.contains(" rank = dist.get_rank()")
+        is_global && around(job, place).is_some_and(names_rank)
     };
     (loops.find(|&place| block_has(job, place, &["cuda.get_device", "cuda:"])))
         .or_else(|| maps.find(maps_to_rank))

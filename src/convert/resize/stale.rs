@@ -2,6 +2,7 @@
 
 use super::own_files;
 use crate::convert::outcome::place;
+use crate::convert::read::program::LONGEST_LINE;
 use crate::convert::read::sizes::{self, Key, Shape};
 use crate::job::files::Data;
 use crate::job::{Job, Launch};
@@ -180,6 +181,7 @@ fn in_code<'a>(job: &Job<'a>, launch: &Launch<'a>, old: Shape, new: Shape) -> Ve
                 .contains(&digits.parse());
             let name = is_count
                 .then(|| file.line_before(at))
+                .filter(|start| start.len() <= LONGEST_LINE)
                 .and_then(|start| own_files::assigned_name(start).or(divisor_name(start)));
             let is_given =
                 |name: &&str| job.settings(launch).get(&name.replace('-', "_")).is_some();
