@@ -113,6 +113,9 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
     let takes_address = route.source.outline.is_some()
         && (!route.source.mappings.is_empty() || program::has_code(job, "init_process_group("))
         && !names_address(route.source.worker)
+        && job
+            .python_lines("init_method")
+            .all(|line| line.contains("env://"))
         && !ADDRESS_SIGNS.iter().any(|own| program::has_code(job, own));
     let is_unsaid = matches!(route.workload.rendezvous, Rendezvous::Own) && !takes_address;
     let opens_port = match (seen, fit) {

@@ -63,7 +63,6 @@ pub fn choose(route: &Route, fitted: &Fitted) -> Outcome<Address> {
         && route.launcher().is_none()
         && (adapter.is_none() || fitted.rests_on_program || follows_launcher(route))
         && !knows_node(route)
-        && !(is_its_own_task(route) && route.source.behaviour.is_none())
         && route.source.call.context.realm == 0;
     match route.workload.rendezvous {
         // The program has both its address and its port, so torchrun may meet wherever it likes.
@@ -168,16 +167,17 @@ fn had_default_port(route: &Route) -> bool {
         .is_some_and(|launcher| launcher.rendezvous.backend == Backend::Static)
 }
 
-/// May a worker go by Slurm's number for its node?
+/// May a worker go by Slurm's number for its node? A node's only worker has that for its task's number too.
 fn knows_node(route: &Route) -> bool {
-    const NAME: &str = "SLURM_NODEID";
     let (source, shell) = (route.source, &route.workload.environment.read_by_shell);
-    shell.iter().any(|variable| variable.name == NAME)
-        || source.outline.as_ref().is_some_and(|own| own.names(NAME))
-        || source
-            .behaviour
-            .is_some_and(|own| program::lookup(own, NAME).is_some())
-        || source.may_also_read(route.job, NAME)
+    let may_read = |name: &str| {
+        shell.iter().any(|variable| variable.name == name)
+            || source.outline.as_ref().is_some_and(|own| own.names(name))
+            || (source.behaviour).is_some_and(|own| program::lookup(own, name).is_some())
+            || source.may_also_read(route.job, name)
+    };
+    may_read("SLURM_NODEID")
+        || is_its_own_task(route) && (source.behaviour.is_none() || may_read("SLURM_PROCID"))
 }
 
 /// A variable that the batch shell exports on every way here.

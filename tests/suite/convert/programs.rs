@@ -560,15 +560,24 @@ fn a_default_that_equals_the_jobs_size_does_not_stand_for_it() {
 }
 
 #[test]
-fn a_program_that_is_handed_torchs_ranks_opens_no_port_of_its_own() {
+fn a_program_that_is_handed_torchs_ranks_opens_no_port_unless_it_shows_one() {
     let script = job(2, "srun bash -c 'export RANK=$SLURM_PROCID; python a.py'");
-    let ran = convert(
-        &script,
-        "import engine\nengine.launch('Trainer')\n",
-        "torchrun",
-    );
+    for (argument, opens_port) in [("", false), (", init_method=engine.url", true)] {
+        let program = format!("import engine\nengine.launch('Trainer'{argument})\n");
+        let ran = convert(&script, &program, "torchrun");
+        assert!(
+            ran.code == 0 && ran.stdout.contains("AGENT_STORE") == opens_port,
+            "{ran:?}"
+        );
+    }
+}
+
+#[test]
+fn a_nodes_only_worker_that_goes_by_slurm_keeps_the_order_of_the_nodes() {
+    let script = job(1, &format!("{ADDRESS}srun python a.py")).replace("gpu:2", "gpu:1");
+    let ran = convert(&script, SLURM, "torchrun");
     assert!(
-        ran.code == 0 && !ran.stdout.contains("AGENT_STORE"),
+        adapter(&ran).is_none() && ran.stdout.contains("--node_rank"),
         "{ran:?}"
     );
 }
