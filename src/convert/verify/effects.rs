@@ -211,7 +211,9 @@ fn same_groups(was: &Effects, now: &Effects, to: Style) -> bool {
             && (to != Style::Srun || !now.groups.is_empty() || now.read("SLURM_NTASKS").is_none());
     }
     // A default that happens to be the job's size would not follow it.
-    let takes_size = |effects: &Effects| effects.groups.iter().all(|own| own.size.source.is_some());
+    let takes_size = |effects: &Effects| {
+        effects.uses_mpi || effects.groups.iter().all(|own| own.size.source.is_some())
+    };
     groups(was) == groups(now) && (takes_size(now) || !takes_size(was))
 }
 

@@ -583,6 +583,13 @@ fn a_nodes_only_worker_that_goes_by_slurm_keeps_the_order_of_the_nodes() {
 }
 
 #[test]
+fn a_size_that_deepspeed_takes_from_mpi_needs_no_adapter() {
+    let program = "import deepspeed\ndeepspeed.init_distributed()\n";
+    let ran = convert(&per_node(), program, "mpirun");
+    assert_eq!((ran.code, adapter(&ran).is_some()), (0, false), "{ran:?}");
+}
+
+#[test]
 fn a_fault_that_the_new_launcher_repairs_is_named() {
     let ran = convert(&per_gpu(), TORCH, "torchrun");
     assert!(
