@@ -8,6 +8,8 @@ mod launcher;
 mod output;
 mod programs;
 mod prose;
+mod rank_argument;
 mod resize;
 mod resized_programs;
 mod spec;
+mod unfollowed_programs;

@@ -3,8 +3,8 @@
 use super::launcher::{TORCHRUN, job};
 use crate::common::{Folder, Ran};
 
-const ADDRESS: &str = "export MASTER_ADDR=$(hostname) MASTER_PORT=29500\n";
-const START: &str = "import os, torch, torch.distributed as dist\n";
+pub const ADDRESS: &str = "export MASTER_ADDR=$(hostname) MASTER_PORT=29500\n";
+pub const START: &str = "import os, torch, torch.distributed as dist\n";
 pub const EITHER: &str = "if 'RANK' in os.environ:\n    names = 'RANK', 'LOCAL_RANK', 'WORLD_SIZE'\nelse:\n    \
     names = 'SLURM_PROCID', 'SLURM_LOCALID', 'SLURM_NTASKS'\nrank, local, size = [int(os.environ[name]) for name in names]\n\
     dist.init_process_group('nccl', rank=rank, world_size=size)\ntorch.cuda.set_device(local)\n";
@@ -22,12 +22,12 @@ pub fn per_gpu() -> String {
     job(2, &format!("{ADDRESS}srun python a.py"))
 }
 
-fn per_node() -> String {
+pub fn per_node() -> String {
     job(1, &format!("srun {TORCHRUN} --nproc_per_node=2 a.py"))
 }
 
 /// What each worker runs before the program, on one line.
-fn adapter(ran: &Ran) -> Option<String> {
+pub fn adapter(ran: &Ran) -> Option<String> {
     assert_eq!(ran.code, 0, "{ran:?}");
     let script = ran
         .stdout
@@ -165,52 +165,6 @@ fn in_the_tasks_own_shell_assignments_take_the_launchers_place() {
 }
 
 #[test]
-fn a_rank_argument_is_spelt_as_the_program_declares_it() {
-    let script = per_node().replace("torchrun", "python -m torch.distributed.launch");
-    let program = format!(
-        "import argparse\nparser = argparse.ArgumentParser()\nparser.add_argument('--local_rank', type=int)\n\
-         torch.cuda.set_device(parser.parse_args().local_rank)\n{TORCH}"
-    );
-    let given = adapter(&convert(&script, &program, "torchrun"));
-    assert_eq!(given.unwrap(), "exec \"$@\" --local_rank=\"$LOCAL_RANK\"");
-    let ran = convert(&script, &program, "deepspeed");
-    assert!(
-        adapter(&ran).is_none() && !ran.stdout.contains("--no_local_rank"),
-        "{ran:?}"
-    );
-}
-
-#[test]
-fn a_program_that_cannot_be_followed_keeps_what_its_repository_names() {
-    let hidden = "import lightning, hydra\ntrainer = hydra.utils.instantiate(settings)\ntrainer.fit(None)\nimport engine\nengine.launch()\n";
-    let run = |program: &str, other: (&str, &str)| {
-        let folder = Folder::with(&[("a.sh", &per_gpu()), ("a.py", program), other]);
-        adapter(&folder.run(&["convert", "a.sh", "--to", "torchrun"]))
-    };
-    assert_eq!(run(hidden, ("b.py", "")), None);
-    let named = run(hidden, ("b.py", "os.environ['SLURM_NPROCS']"));
-    assert_eq!(named.unwrap(), "SLURM_NPROCS=$WORLD_SIZE exec \"$@\"");
-    for other in [
-        ("c.yaml", "plugins: SLURMEnvironment"),
-        ("requirements.txt", "lightning==1.9.5"),
-    ] {
-        assert!(run(hidden, other).unwrap().contains("SLURM_PROCID=$RANK"));
-    }
-    let unknown = run("import engine\nengine.launch()\n", ("b.py", "")).unwrap();
-    assert!(
-        unknown.contains("SLURM_LOCALID") && !unknown.contains("SLURM_NPROCS"),
-        "{unknown}"
-    );
-}
-
-#[test]
-fn what_lies_beyond_an_error_is_not_taken_to_need_nothing() {
-    let program = format!("assert os.environ['SLURM_JOB_NUM_NODES'] == '1'\n{SLURM}");
-    let given = adapter(&convert(&per_gpu(), &program, "torchrun"));
-    assert!(given.unwrap().contains("SLURM_PROCID=$RANK"));
-}
-
-#[test]
 fn a_library_that_counts_the_steps_tasks_gets_that_count() {
     const COUNT: &str = "SLURM_STEP_NUM_TASKS=$WORLD_SIZE";
     let program = "import idr_torch\ndist.init_process_group('nccl', rank=idr_torch.rank, world_size=idr_torch.size)\n";
@@ -306,22 +260,6 @@ fn a_rank_that_only_a_method_reads_is_kept() {
 }
 
 #[test]
-fn a_rank_argument_that_no_line_uses_goes() {
-    let script = per_node().replace("torchrun", "python -m torch.distributed.launch");
-    let start = "import argparse\nparser = argparse.ArgumentParser()\n\
-        parser.add_argument('--local_rank', type=int, default=-1)\nchosen = parser.parse_args()\n";
-    for (rest, is_kept) in [
-        ("", false),
-        ("def log():\n    return chosen.local_rank == 0\n", true),
-        ("train(**vars(chosen))\n", true),
-        ("print(getattr(chosen, 'local_rank'))\n", true),
-    ] {
-        let ran = convert(&script, &format!("{start}{TORCH}{rest}"), "torchrun");
-        assert_eq!(adapter(&ran).is_some(), is_kept, "{ran:?}");
-    }
-}
-
-#[test]
 fn the_constants_beside_a_files_ranks_stay() {
     let ran = Folder::with(&[
         (
@@ -369,16 +307,6 @@ fn a_module_that_a_configuration_loads_keeps_the_ranks_that_it_names() {
         .run(&["convert", "a.sh", "--to", "torchrun"]);
         assert_eq!(adapter(&ran).is_some(), is_kept, "{ran:?}");
     }
-}
-
-#[test]
-fn a_rank_argument_that_only_the_trainer_declares_goes() {
-    let script = per_node()
-        .replace("torchrun", "python -m torch.distributed.launch")
-        .replace("a.py", "a.py --lr 1");
-    let program = "from transformers import HfArgumentParser, TrainingArguments\n\
-        chosen, = HfArgumentParser(TrainingArguments).parse_args_into_dataclasses()\nprint(chosen.local_rank)\n";
-    assert_eq!(adapter(&convert(&script, program, "torchrun")), None);
 }
 
 #[test]
@@ -449,60 +377,6 @@ fn an_exported_count_goes_unless_the_program_names_it() {
 }
 
 #[test]
-fn a_lightning_that_is_not_followed_takes_the_launchers_port() {
-    let script = job(2, "srun python a.py");
-    let program = "import pytorch_lightning, engine\nengine.launch()\n";
-    let own_port = format!("{program}os.environ['MASTER_PORT'] = engine.port()\n");
-    for (program, opens_port) in [(program, false), (&own_port[..], true)] {
-        let ran = convert(&script, program, "torchrun");
-        assert_eq!(
-            adapter(&ran).unwrap().contains("USE_AGENT_STORE"),
-            opens_port,
-            "{ran:?}"
-        );
-    }
-}
-
-#[test]
-fn a_trainer_that_is_not_followed_keeps_torchs_variables() {
-    for program in [
-        "from trl import SFTConfig, TrlParser\nTrlParser((SFTConfig,)).parse_args_and_config()\n",
-        "from trl import DPOTrainer, SFTTrainer\nkind = DPOTrainer if os.path.exists('pairs') else SFTTrainer\nkind().train()\n",
-    ] {
-        let ran = convert(&per_node(), program, "srun");
-        assert!(
-            adapter(&ran).is_some_and(|own| own.contains("LOCAL_RANK=")),
-            "{ran:?}"
-        );
-    }
-}
-
-#[test]
-fn a_program_that_is_not_followed_gets_a_number_for_its_run() {
-    let program = "import engine\nengine.launch(os.environ.get('TORCHELASTIC_RUN_ID'))\n";
-    let ran = convert(&per_gpu(), program, "accelerate");
-    assert!(
-        adapter(&ran)
-            .unwrap()
-            .contains("TORCHELASTIC_RUN_ID=$SLURM_JOB_ID"),
-        "{ran:?}"
-    );
-}
-
-#[test]
-fn a_program_that_was_only_searched_for_is_named() {
-    let ran = Folder::with(&[
-        ("a.sh", &per_gpu()),
-        ("deep/er/a.py", &format!("{START}{EITHER}")),
-    ])
-    .run(&["convert", "a.sh", "--to", "torchrun"]);
-    assert!(
-        ran.stderr.contains("assumes that `a.py` is deep/er/a.py"),
-        "{ran:?}"
-    );
-}
-
-#[test]
 fn a_trainer_that_is_told_of_one_node_needs_no_address() {
     let script = "#!/bin/bash\n#SBATCH -N 1 --ntasks-per-node=2 --gres=gpu:2\n\nsrun python a.py --num_nodes 1\n";
     let ran = convert(
@@ -532,19 +406,6 @@ fn a_command_in_a_variable_gets_its_launcher_there() {
         ran.stdout.contains("cmd=\"torchrun") && ran.stdout.ends_with("bash -c \"\n  $cmd\n\"\n"),
         "{ran:?}"
     );
-}
-
-#[test]
-fn a_rank_argument_that_only_stands_in_for_the_variable_goes() {
-    let script = per_node().replace("torchrun", "python -m torch.distributed.launch");
-    for (guard, is_needed) in [("'LOCAL_RANK' not in os.environ", false), ("True", true)] {
-        let program = format!(
-            "import argparse\nparser = argparse.ArgumentParser()\nparser.add_argument('--local_rank')\n\
-            args = parser.parse_args()\nif {guard}:\n    os.environ['LOCAL_RANK'] = str(args.local_rank)\nengine.launch('Trainer')\n"
-        );
-        let ran = convert(&script, &program, "torchrun");
-        assert_eq!(adapter(&ran).is_some(), is_needed, "{ran:?}");
-    }
 }
 
 #[test]
