@@ -262,8 +262,7 @@ fn write<'a>(
         .try_for_each(|(own, after)| verify::same_effects(own, &new, after));
     Ok(fits.and_then(|()| {
         let faults = lint::findings(&new);
-        verify::no_new_fault(job, &faults, at)?;
-        verify::tell_of_repairs(job, &faults, &mut draft.notes);
+        verify::compare_faults(job, &faults, at, &mut draft.notes)?;
         Ok(Converted {
             product: Product {
                 bytes,

@@ -2,6 +2,7 @@
 
 use super::{HeaderChange, Route};
 use crate::convert::adapter::Adapter;
+use crate::convert::read::program::OWN_ADDRESS;
 use crate::convert::read::{names_address, program, rank_argument};
 use crate::convert::workload::{
     Meaning, OF_LAUNCHERS_TASK, RankArgument, Reads, Rendezvous, Style, Variable,
@@ -11,15 +12,8 @@ use crate::shell::eval::Variable as ShellVariable;
 
 /// By these a program tells that a launcher has started it.
 const SIGNS_OF_LAUNCHER: [&str; 4] = ["RANK", "LOCAL_RANK", "WORLD_SIZE", RUN_ID];
-/// By these a program, or a library that it imports, may choose where its workers meet.
-const ADDRESS_SIGNS: [&str; 6] = [
-    "tcp://",
-    "TCPStore",
-    "MASTER_PORT",
-    "dist_url",
-    "idr_torch",
-    "submitit",
-];
+/// By these, as by `OWN_ADDRESS`, a program or a library that it imports may choose where its workers meet.
+const ADDRESS_SIGNS: [&str; 3] = ["dist_url", "idr_torch", "submitit"];
 const RUN_ID: &str = "TORCHELASTIC_RUN_ID";
 
 /// How much an adapter keeps for a program that can be read. Each is tried in turn, until the program does what it did.
@@ -116,7 +110,10 @@ pub fn fit(route: &Route, header: &HeaderChange, fit: Fit) -> Fitted {
         && job
             .python_lines("init_method")
             .all(|line| line.contains("env://"))
-        && !ADDRESS_SIGNS.iter().any(|own| program::has_code(job, own));
+        && !OWN_ADDRESS
+            .iter()
+            .chain(&ADDRESS_SIGNS)
+            .any(|own| program::has_code(job, own));
     let is_unsaid = matches!(route.workload.rendezvous, Rendezvous::Own) && !takes_address;
     let opens_port = match (seen, fit) {
         _ if declared.is_some() || !route.to.is_elastic() => false,

@@ -10,9 +10,6 @@ use crate::python::MAX_UNUSED_MODULES;
 /// A repository with more to search than this is not searched, and its program counts as unseen.
 const MAX_FILES: usize = 2000;
 const MAX_BYTES: usize = 16 << 20;
-/// A program with one of these may choose where its workers meet.
-const OWN_ADDRESS: [&str; 3] = ["MASTER_PORT", "tcp://", "TCPStore"];
-
 const WORLD: &str = "MPI.COMM_WORLD";
 
 /// Libraries that count the workers by the step's variables, and not by `SLURM_NTASKS`.
@@ -37,7 +34,7 @@ impl Outline {
         let mentions_any = |words: &[&str]| words.iter().any(|word| job.python_mentions(word));
         let leaves_port_to_lightning =
             mentions_any(&["import lightning", "from lightning", "pytorch_lightning"])
-                && !mentions_any(&OWN_ADDRESS);
+                && !mentions_any(&program::OWN_ADDRESS);
         let may_leave_it = leaves_port_to_lightning
             && mentions_any(&["trainer.fit(", "trainer.test(", "trainer.predict("])
             && !job.python_mentions("init_process_group")

@@ -19,6 +19,9 @@ pub const RANK_READERS: [&str; 4] = [
     "TorchDistributedEnvironment",
 ];
 
+/// A program with one of these may choose where its workers meet.
+pub const OWN_ADDRESS: [&str; 3] = ["MASTER_PORT", "tcp://", "TCPStore"];
+
 /// A longer line of a program is data, and is not searched.
 pub const LONGEST_LINE: usize = 400;
 

@@ -1,7 +1,5 @@
 //! Brings the counts in comments and messages up to date. A comment that cannot follow is dropped.
 
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
 
 use super::sentences::{
@@ -169,20 +167,26 @@ fn quotes(text: &str, option: &str) -> bool {
 
 /// Does it give a speed-up, or work the whole batch out with the old number of workers?
 fn is_for_all_workers(text: &str, old: Shape, new: Shape) -> bool {
-    let (small, workers) = (text.to_ascii_lowercase(), Scale::BOTH.of(old));
-    let is_factor = |(at, digits): (usize, &str)| {
-        digits.parse() == Ok(workers) && is_factor_at(text, at..at + digits.len())
-    };
-    workers != Scale::BOTH.of(new)
-        && OF_ALL_WORKERS.iter().any(|own| small.contains(own))
-        && (sizes::numbers(text).any(is_factor)
+    let small = text.to_ascii_lowercase();
+    is_about_changed_workers(text, old, new)
+        && (worker_factors(text, old).next().is_some()
             || small.contains("speed") && small.contains(|c: char| c.is_ascii_digit()))
 }
 
-fn is_factor_at(text: &str, digits: Range<usize>) -> bool {
+fn is_about_changed_workers(text: &str, old: Shape, new: Shape) -> bool {
+    let small = text.to_ascii_lowercase();
+    Scale::BOTH.of(old) != Scale::BOTH.of(new)
+        && OF_ALL_WORKERS.iter().any(|own| small.contains(own))
+}
+
+/// Each place where the old number of workers is a factor.
+fn worker_factors(text: &str, old: Shape) -> impl Iterator<Item = (usize, &str)> {
     let signs = ['*', '×', 'x'];
-    text[..digits.start].trim_end().ends_with(signs)
-        || text[digits.end..].trim_start().starts_with(signs)
+    sizes::numbers(text).filter(move |&(at, digits)| {
+        digits.parse() == Ok(Scale::BOTH.of(old))
+            && (text[..at].trim_end().ends_with(signs)
+                || text[at + digits.len()..].trim_start().starts_with(signs))
+    })
 }
 
 /// Mends `echo "Effective batch: $((BATCH * 4))"`, or points to it where a node's GPUs no longer stand for the job's.
@@ -198,17 +202,10 @@ fn printed_batches(draft: &mut Draft, old: Shape, new: Shape) {
         .filter(|span| span.in_script())
     {
         let text = job.text(span);
-        let small = text.to_ascii_lowercase();
-        if Scale::BOTH.of(old) == Scale::BOTH.of(new)
-            || draft.touches(span)
-            || !OF_ALL_WORKERS.iter().any(|own| small.contains(own))
-        {
+        if !is_about_changed_workers(text, old, new) || draft.touches(span) {
             continue;
         }
-        let factors = Vec::from_iter(sizes::numbers(text).filter(|&(at, digits)| {
-            digits.parse() == Ok(Scale::BOTH.of(old)) && is_factor_at(text, at..at + digits.len())
-        }));
-        match factors[..] {
+        match Vec::from_iter(worker_factors(text, old))[..] {
             [(at, digits)] if text[..at].contains("$((") && text[at..].contains("))") => {
                 let (start, due) = (span.start as usize + at, Scale::BOTH.of(new));
                 draft.tell(span, format!("this message now counts {due} workers"));

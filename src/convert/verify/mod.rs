@@ -125,24 +125,35 @@ pub fn new_fault<'f>(old: &Job, faults: &'f [Finding]) -> Option<&'f Finding> {
     faults
         .iter()
         .filter(is_grave)
-        .find(|fault| !had.iter().any(|had| had.rule.name == fault.rule.name))
+        .find(|fault| !has_kind(&had, fault))
 }
 
-/// Tells of the faults that would have ended or stalled the original, and that the result is free of.
-pub fn tell_of_repairs(old: &Job, faults: &[Finding], notes: &mut Notes) {
+fn has_kind(findings: &[Finding], fault: &Finding) -> bool {
+    findings.iter().any(|own| own.rule.name == fault.rule.name)
+}
+
+/// Refuses a result with a new kind of fault, and tells of the original's faults that it is free of.
+pub fn compare_faults(old: &Job, faults: &[Finding], at: Span, notes: &mut Notes) -> Outcome<()> {
     let had = lint::findings(old);
-    let is_gone = |had: &&Finding| faults.iter().all(|own| own.rule.name != had.rule.name);
-    for fault in had.iter().filter(is_grave).filter(is_gone) {
+    if let Some(fault) = faults
+        .iter()
+        .filter(is_grave)
+        .find(|own| !has_kind(&had, own))
+    {
+        return differs(old, at, &fault.message);
+    }
+    for fault in had
+        .iter()
+        .filter(is_grave)
+        .filter(|own| !has_kind(faults, own))
+    {
         let told = format!(
             "the {} fault is gone, so the job may now do what it did not",
             fault.rule.name
         );
         notes.tell(old, old.in_script(fault.span), told);
     }
-}
-
-pub fn no_new_fault(old: &Job, faults: &[Finding], at: Span) -> Outcome<()> {
-    new_fault(old, faults).map_or(Ok(()), |fault| differs(old, at, &fault.message))
+    Ok(())
 }
 
 /// Is `new` the same job, where the edits only moved words about?

@@ -119,13 +119,13 @@ impl<'a> Launch<'a> {
         !matches!(self.tasks, Tasks::Passing(_))
     }
 
-    /// Does it only prepare or report?
     /// The script's variables as they are before any launcher adds its own.
     pub fn outer_environment(&self) -> &Environment<'a> {
         let launcher = self.launcher.as_deref();
         launcher.map_or(&self.environment, |own| &own.environment)
     }
 
+    /// Does it only prepare or report?
     pub fn is_housekeeping(&self) -> bool {
         self.launcher.is_none() && commands::is_housekeeping(self.program.name())
     }
